@@ -1,0 +1,53 @@
+// Package dataset holds interactions, user attributes and item groups, indexed
+// by dense integers, and reads them from the layouts that users have.
+package dataset
+
+// Feedback says what the values of interactions mean.
+type Feedback string
+
+// The kinds of feedback.
+const (
+	Ratings   Feedback = "ratings"
+	Implicit  Feedback = "implicit"
+	Responses Feedback = "responses"
+)
+
+// Split says how rows were divided. A model stores it, so that later commands
+// see the same rows.
+type Split struct {
+	// By is "hash", "time", or "given" for data that came split.
+	By string `json:"by"`
+	// Shares are the percentages of training, validation and test rows.
+	Shares [3]float64 `json:"shares"`
+	Seed   uint64     `json:"seed"`
+}
+
+// Dataset is a set of interactions with what is known of their users and
+// items. It is never changed once made, so goroutines may share it.
+type Dataset struct {
+	Users, Items       *IDs
+	Train, Valid, Test Rows
+	Feedback           Feedback
+	Split              Split
+	// Notes are what the user should be told: dropped rows, merged classes.
+	Notes []string
+}
+
+// Unknown is the class of a user who did not disclose an attribute.
+const Unknown = -1
+
+// Attribute is one categorical property of users.
+type Attribute struct {
+	Name    string
+	Classes []string
+	// Of holds each user's index into Classes, or Unknown.
+	Of []int16
+}
+
+// Groups puts each item in any number of groups, or skills.
+type Groups struct {
+	Column string
+	Names  []string
+	// Of holds each item's ascending indexes into Names.
+	Of [][]int32
+}

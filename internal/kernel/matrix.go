@@ -1,0 +1,74 @@
+// Package kernel holds the hot float32 loops, in assembly with portable Go
+// beside it. Every routine runs on the calling goroutine.
+package kernel
+
+import "slices"
+
+// Matrix is a dense row-major matrix. Copies share Data.
+type Matrix struct {
+	Rows, Cols int
+	Data       []float32
+}
+
+// NewMatrix returns a matrix of zeros.
+func NewMatrix(rows, cols int) Matrix {
+	return Matrix{rows, cols, make([]float32, rows*cols)}
+}
+
+// RowMatrix views v as a matrix of one row.
+func RowMatrix(v []float32) Matrix { return Matrix{1, len(v), v} }
+
+// Row returns row i, sharing its storage.
+func (m Matrix) Row(i int) []float32 { return m.Data[i*m.Cols : (i+1)*m.Cols : (i+1)*m.Cols] }
+
+// Slice returns rows lo to hi, sharing their storage.
+func (m Matrix) Slice(lo, hi int) Matrix {
+	return Matrix{hi - lo, m.Cols, m.Data[lo*m.Cols : hi*m.Cols]}
+}
+
+// Clone returns a copy with storage of its own.
+func (m Matrix) Clone() Matrix { return Matrix{m.Rows, m.Cols, slices.Clone(m.Data)} }
+
+// Gather returns a copy of the given rows.
+func (m Matrix) Gather(rows []int32) Matrix {
+	out := NewMatrix(len(rows), m.Cols)
+	for i, row := range rows {
+		copy(out.Row(i), m.Row(int(row)))
+	}
+	return out
+}
+
+// Columns returns a copy of columns lo to hi.
+func (m Matrix) Columns(lo, hi int) Matrix {
+	out := NewMatrix(m.Rows, hi-lo)
+	for i := range m.Rows {
+		copy(out.Row(i), m.Row(i)[lo:hi])
+	}
+	return out
+}
+
+// Transposed returns a copy with rows and columns exchanged.
+func (m Matrix) Transposed() Matrix {
+	out := NewMatrix(m.Cols, m.Rows)
+	for i := range m.Rows {
+		for j, v := range m.Row(i) {
+			out.Data[j*m.Rows+i] = v
+		}
+	}
+	return out
+}
+
+// Join returns the matrices side by side. They must have equally many rows.
+func Join(parts ...Matrix) Matrix {
+	out := Matrix{Rows: parts[0].Rows}
+	for _, p := range parts {
+		out.Cols += p.Cols
+	}
+	out.Data = make([]float32, 0, out.Rows*out.Cols)
+	for i := range out.Rows {
+		for _, p := range parts {
+			out.Data = append(out.Data, p.Row(i)...)
+		}
+	}
+	return out
+}

@@ -1,0 +1,86 @@
+// Package work spreads loops over cores without changing their result, and
+// carries the thread count and a progress listener in a context.
+package work
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+type threadsKey struct{}
+
+// WithThreads limits the loops run under ctx to n goroutines. Zero leaves the
+// limit as it was.
+func WithThreads(ctx context.Context, n int) context.Context {
+	if n <= 0 {
+		return ctx
+	}
+	return context.WithValue(ctx, threadsKey{}, n)
+}
+
+// Threads returns the most goroutines that a loop under ctx uses.
+func Threads(ctx context.Context) int {
+	if n, ok := ctx.Value(threadsKey{}).(int); ok {
+		return n
+	}
+	return runtime.GOMAXPROCS(0)
+}
+
+// Chunks returns how many calls For makes for n elements.
+func Chunks(n, grain int) int { return (n + grain - 1) / grain }
+
+// For calls body on each range [lo, hi) of grain elements of [0, n), and
+// returns ctx's error if it was cancelled.
+//
+// The ranges depend on n and grain alone, so a result is the same at any
+// thread count provided that sums are kept per range (lo/grain) and added in
+// order afterwards. worker is below Threads(ctx) and is for scratch space only.
+func For(ctx context.Context, n, grain int, body func(worker, lo, hi int)) error {
+	chunks := Chunks(n, grain)
+	done := ctx.Done()
+	var next atomic.Int64
+	drain := func(worker int) {
+		for {
+			select {
+			case <-done:
+				return
+			default:
+			}
+			chunk := int(next.Add(1)) - 1
+			if chunk >= chunks {
+				return
+			}
+			body(worker, chunk*grain, min(n, (chunk+1)*grain))
+		}
+	}
+	var others sync.WaitGroup
+	for worker := 1; worker < min(Threads(ctx), chunks); worker++ {
+		others.Go(func() { drain(worker) })
+	}
+	drain(0)
+	others.Wait()
+	return ctx.Err()
+}
+
+// Scratch holds one lazily made value for each worker of For.
+type Scratch[T any] struct {
+	values []T
+	made   []bool
+	build  func() T
+}
+
+// NewScratch returns scratch space for loops run under ctx.
+func NewScratch[T any](ctx context.Context, build func() T) *Scratch[T] {
+	n := Threads(ctx)
+	return &Scratch[T]{values: make([]T, n), made: make([]bool, n), build: build}
+}
+
+// Of returns the worker's value.
+func (s *Scratch[T]) Of(worker int) T {
+	if !s.made[worker] {
+		s.values[worker], s.made[worker] = s.build(), true
+	}
+	return s.values[worker]
+}

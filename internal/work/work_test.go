@@ -1,0 +1,36 @@
+package work
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"testing"
+)
+
+func TestRangesDoNotDependOnThreads(t *testing.T) {
+	want := [][2]int{{0, 4}, {4, 8}, {8, 10}}
+	for _, threads := range []int{1, 2, 7} {
+		got := make([][2]int, Chunks(10, 4))
+		err := For(WithThreads(t.Context(), threads), 10, 4, func(worker, lo, hi int) {
+			if worker >= threads {
+				t.Errorf("worker %d of %d", worker, threads)
+			}
+			got[lo/4] = [2]int{lo, hi}
+		})
+		if err != nil || !slices.Equal(got, want) {
+			t.Errorf("%d threads: got %v, %v; want %v", threads, got, err, want)
+		}
+	}
+}
+
+func TestCancellationStopsTheLoop(t *testing.T) {
+	ctx, cancel := context.WithCancel(WithThreads(t.Context(), 1))
+	calls := 0
+	err := For(ctx, 100, 1, func(_, _, _ int) {
+		calls++
+		cancel()
+	})
+	if !errors.Is(err, context.Canceled) || calls != 1 {
+		t.Errorf("got %d calls and %v, want 1 and a cancellation", calls, err)
+	}
+}

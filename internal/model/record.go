@@ -1,0 +1,51 @@
+package model
+
+import (
+	"encoding/json"
+	"slices"
+)
+
+// Repair records one repair of a model: of users if Protect is set, else of items.
+type Repair struct {
+	Method string `json:"method"`
+	Seed   uint64 `json:"seed"`
+	// Settings are the method's settings that were not left at their defaults.
+	Settings json.RawMessage `json:"settings,omitempty"`
+
+	Protect []string `json:"protect,omitempty"`
+	// Inferred says that undisclosed attributes were estimated, in memory.
+	Inferred bool `json:"inferred,omitempty"`
+	// Reconstruction is the squared distance that the vectors moved, as a share
+	// of their variance.
+	Reconstruction float64 `json:"reconstruction_error,omitempty"`
+
+	Balance string   `json:"balance,omitempty"`
+	Groups  []string `json:"groups,omitempty"`
+	Goal    string   `json:"goal,omitempty"`
+	K       int      `json:"k,omitempty"`
+	// Limit is the RSP or REO at which the repair was to stop.
+	Limit float64 `json:"limit,omitempty"`
+}
+
+// Protected returns the attributes that the model was repaired for.
+func (info Info) Protected() []string {
+	var names []string
+	for _, repair := range info.Repairs {
+		for _, name := range repair.Protect {
+			if !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+// Balanced returns the latest repair of items, if there is one.
+func (info Info) Balanced() (Repair, bool) {
+	for _, repair := range slices.Backward(info.Repairs) {
+		if repair.Balance != "" {
+			return repair, true
+		}
+	}
+	return Repair{}, false
+}

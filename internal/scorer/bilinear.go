@@ -1,0 +1,68 @@
+package scorer
+
+import (
+	"github.com/evenhand-go/evenhand/internal/kernel"
+	"github.com/evenhand-go/evenhand/internal/tensor"
+)
+
+// Bilinear scores user · factors + bias, where an item's row is its factors
+// and then its bias. A user's bias is a coordinate whose factor starts at 1.
+type Bilinear struct {
+	table kernel.Matrix
+}
+
+// NewBilinear returns the scorer over table, which it does not copy.
+func NewBilinear(table kernel.Matrix) *Bilinear { return &Bilinear{table: table} }
+
+// LoadBilinear undoes Save.
+func LoadBilinear(from tensor.Set, dim, items int) Scorer {
+	return NewBilinear(from.Get("items", items, dim+1))
+}
+
+// Dim implements Scorer.
+func (b *Bilinear) Dim() int { return b.table.Cols - 1 }
+
+// Items implements Scorer.
+func (b *Bilinear) Items() kernel.Matrix { return b.table }
+
+// WithItems implements Scorer. The table may have another width.
+func (b *Bilinear) WithItems(table kernel.Matrix) Scorer { return NewBilinear(table) }
+
+// Save implements Scorer.
+func (b *Bilinear) Save(to tensor.Set) { to.Put("items", b.table) }
+
+// NewPass implements Scorer.
+func (b *Bilinear) NewPass() Pass {
+	return &bilinearPass{Bilinear: b, user: make([]float32, b.table.Cols)}
+}
+
+type bilinearPass struct {
+	*Bilinear
+	// user is the user vector and then 1, which meets the item's bias.
+	user []float32
+}
+
+func (p *bilinearPass) extend(user []float32) []float32 {
+	p.user[copy(p.user, user)] = 1
+	return p.user
+}
+
+func (p *bilinearPass) Score(user []float32, items []int32, scores []float32) {
+	kernel.GatherDot(scores, p.extend(user), p.table, items)
+}
+
+func (p *bilinearPass) Backward(user []float32, items []int32, dScores, dUser []float32, dItems kernel.Matrix) {
+	kernel.GatherAxpy(dUser, dScores, p.table, items)
+	if dItems.Rows > 0 {
+		kernel.ScatterAxpy(dItems, items, dScores, p.extend(user))
+	}
+}
+
+func (p *bilinearPass) ScoreRange(users kernel.Matrix, first int, scores kernel.Matrix) {
+	for u := range users.Rows {
+		user := p.extend(users.Row(u))
+		for j := range scores.Cols {
+			scores.Row(u)[j] = kernel.Dot(user, p.table.Row(first+j))
+		}
+	}
+}

@@ -72,3 +72,9 @@ func Join(parts ...Matrix) Matrix {
 	}
 	return out
 }
+
+// Resize gives m a new shape, keeping its storage where that is large enough.
+// The contents are then arbitrary.
+func (m *Matrix) Resize(rows, cols int) {
+	*m = Matrix{rows, cols, slices.Grow(m.Data[:0], rows*cols)[:rows*cols]}
+}

@@ -43,3 +43,44 @@ func ScatterAxpy(table Matrix, rows []int32, weights, x []float32) {
 		Axpy(weights[j], x, table.Row(int(row)))
 	}
 }
+
+// Sum returns Σ x[i].
+func Sum(x []float32) float32 {
+	var sum float32
+	for _, v := range x {
+		sum += v
+	}
+	return sum
+}
+
+// Hadamard sets dst[i] to x[i]·y[i]. dst may be x or y.
+func Hadamard(dst, x, y []float32) {
+	for i, v := range x {
+		dst[i] = v * y[i]
+	}
+}
+
+// HadamardAdd adds x[i]·y[i] to dst[i].
+func HadamardAdd(dst, x, y []float32) {
+	for i, v := range x {
+		dst[i] += v * y[i]
+	}
+}
+
+// UpdatePair is one step of SGD on a dot product: p and q[:len(p)] become
+// keep·p + g·q and keep·q + g·p, both from their old values.
+func UpdatePair(p, q []float32, keep, g float32) {
+	for i, v := range p {
+		p[i], q[i] = keep*v+g*q[i], keep*q[i]+g*v
+	}
+}
+
+// NextAbove returns the first index with x[i] > threshold, or len(x).
+func NextAbove(x []float32, threshold float32) int {
+	for i, v := range x {
+		if v > threshold {
+			return i
+		}
+	}
+	return len(x)
+}

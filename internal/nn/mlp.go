@@ -1,0 +1,97 @@
+package nn
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+
+	"github.com/evenhand-go/evenhand/internal/tensor"
+)
+
+// MLP is a chain of dense layers with LeakyReLU between them and nothing after
+// the last. Goroutines may share one, each with its own Workspace.
+type MLP struct {
+	// Params holds every parameter; a gradient is a slice laid out like it.
+	Params []float32
+	// Layers are views of Params.
+	Layers []Dense
+	// Slope is that of the activation below zero, from 0 (ReLU) to 1.
+	Slope float32
+}
+
+// NewMLP returns a network with random weights. widths runs from the input to
+// the output, so two widths give a linear map.
+func NewMLP(rng *rand.Rand, slope float32, widths ...int) *MLP {
+	size := 0
+	for i, out := range widths[1:] {
+		size += DenseSize(widths[i], out)
+	}
+	m := &MLP{Params: make([]float32, size), Slope: slope}
+	rest := m.Params
+	for i, out := range widths[1:] {
+		m.Layers = append(m.Layers, DenseOver(rest, widths[i], out))
+		m.Layers[i].Randomize(rng)
+		rest = rest[DenseSize(widths[i], out):]
+	}
+	return m
+}
+
+// In returns the width of the input.
+func (m *MLP) In() int { return m.Layers[0].W.Rows }
+
+// Out returns the width of the output.
+func (m *MLP) Out() int { return m.Layers[len(m.Layers)-1].W.Cols }
+
+// Over returns a network of m's shape that views flat, such as a gradient or
+// an average of weights.
+func (m *MLP) Over(flat []float32) *MLP {
+	view := &MLP{Params: flat[:len(m.Params)], Slope: m.Slope}
+	for i := range m.Layers {
+		view.Layers = append(view.Layers, m.layerOver(flat, i))
+	}
+	return view
+}
+
+func (m *MLP) layerOver(flat []float32, i int) Dense {
+	for _, before := range m.Layers[:i] {
+		flat = flat[DenseSize(before.W.Rows, before.W.Cols):]
+	}
+	return DenseOver(flat, m.Layers[i].W.Rows, m.Layers[i].W.Cols)
+}
+
+// Clone returns a copy with parameters of its own.
+func (m *MLP) Clone() *MLP { return m.Over(slices.Clone(m.Params)) }
+
+// Save stores the network without copying it.
+func (m *MLP) Save(to tensor.Set) {
+	to.PutVector("slope", []float32{m.Slope})
+	for i, layer := range m.Layers {
+		part := to.Under(strconv.Itoa(i))
+		part.Put("weight", layer.W)
+		part.PutVector("bias", layer.B)
+	}
+}
+
+// LoadMLP undoes Save, for a network of the given outer widths, which may be
+// tensor.AnySize. It returns nil once from.Err is set.
+func LoadMLP(from tensor.Set, in, out int) *MLP {
+	slope := from.Vector("slope", 1)
+	var layers []Dense
+	for i := 0; i == 0 || from.Under(strconv.Itoa(i)).Has("weight"); i++ {
+		part := from.Under(strconv.Itoa(i))
+		w := part.Get("weight", in, tensor.AnySize)
+		layers, in = append(layers, Dense{w, part.Vector("bias", w.Cols)}), w.Cols
+	}
+	if out != tensor.AnySize && in != out {
+		from.Fail(fmt.Errorf("a network has %d outputs in place of %d", in, out))
+	}
+	if from.Err() != nil {
+		return nil
+	}
+	var params []float32
+	for _, layer := range layers {
+		params = append(append(params, layer.W.Data...), layer.B...)
+	}
+	return (&MLP{Params: params, Layers: layers, Slope: slope[0]}).Over(params)
+}

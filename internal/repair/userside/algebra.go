@@ -1,0 +1,37 @@
+package userside
+
+import "github.com/evenhand-go/evenhand/internal/kernel"
+
+// product returns a·b.
+func product(a, b kernel.Matrix) kernel.Matrix {
+	out := kernel.NewMatrix(a.Rows, b.Cols)
+	kernel.MulAdd(out, a, b)
+	return out
+}
+
+// sandwich returns aᵀ·middle·a.
+func sandwich(a, middle kernel.Matrix) kernel.Matrix {
+	return product(a.Transposed(), product(middle, a))
+}
+
+func identity(n int) kernel.Matrix {
+	out := kernel.NewMatrix(n, n)
+	for i := range n {
+		out.Row(i)[i] = 1
+	}
+	return out
+}
+
+// scaleRows multiplies row i of m by factors[i].
+func scaleRows(m kernel.Matrix, factors []float32) {
+	for i := range m.Rows {
+		kernel.Scale(factors[i], m.Row(i))
+	}
+}
+
+// scaleColumns multiplies column j of m by factors[j].
+func scaleColumns(m kernel.Matrix, factors []float32) {
+	for i := range m.Rows {
+		kernel.Hadamard(m.Row(i), m.Row(i), factors)
+	}
+}

@@ -1,0 +1,197 @@
+package audit
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/evenhand-go/evenhand/internal/metric"
+)
+
+// Limit is the worst value allowed for a figure.
+type Limit struct {
+	// Key is a figure's JSON key. Of narrows it to one attribute or column.
+	Key, Of string
+	Worst   float64
+}
+
+// Limits are the conditions of --require.
+type Limits []Limit
+
+// Failure is a limit that a model does not meet.
+type Failure struct {
+	Model string `json:"model"`
+	// Key names the figure, such as rmse or leak.gender.
+	Key    string  `json:"key"`
+	Limit  float64 `json:"limit"`
+	Figure Figure  `json:"figure"`
+	// Needed is about how many labels, users or rows in all would settle it, and
+	// zero where more would not help.
+	Needed int `json:"needed,omitempty"`
+	// Message says all of this in a sentence or two.
+	Message string `json:"message"`
+}
+
+func (s *UserSide) limited() []Named {
+	return []Named{
+		{Key: "leak", Figure: s.Leak}, {Key: "list_leak", Figure: s.ListLeak}, {Key: "paper_leak", Figure: s.PaperLeak},
+		{Key: "dp", Figure: s.DP}, {Key: "eo", Figure: s.EO},
+	}
+}
+
+func (s *ItemSide) limited() []Named {
+	return []Named{{Key: "rsp", Figure: s.RSP}, {Key: "reo", Figure: s.REO}, {Key: "served_rsp", Figure: s.ServedRSP}}
+}
+
+func keysOf(figures []Named) []string {
+	keys := make([]string, len(figures))
+	for i, f := range figures {
+		keys[i] = f.Key
+	}
+	return keys
+}
+
+func userKeys() []string { return keysOf(new(UserSide).limited()) }
+func itemKeys() []string { return keysOf(new(ItemSide).limited()) }
+
+// ParseLimits reads a list such as "leak=0.6,leak.gender=0.55,rmse=0.87". A
+// limit on one attribute replaces the general one for that attribute.
+func ParseLimits(text string) (Limits, error) {
+	if strings.TrimSpace(text) == "" {
+		return nil, nil
+	}
+	var limits Limits
+	for entry := range strings.SplitSeq(text, ",") {
+		limit, err := parseLimit(entry)
+		if err != nil {
+			return nil, fmt.Errorf("--require: %w", err)
+		}
+		if limits.has(limit.Key, limit.Of) {
+			return nil, fmt.Errorf("--require: %s is given twice", dotted(limit.Key, limit.Of))
+		}
+		limits = append(limits, limit)
+	}
+	return limits, nil
+}
+
+func parseLimit(entry string) (Limit, error) {
+	name, number, _ := strings.Cut(entry, "=")
+	worst, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if err != nil || !finite(worst) || worst < 0 {
+		return Limit{}, fmt.Errorf("%q is not a limit: write a figure and its worst allowed value, such as leak=0.6", entry)
+	}
+	key, of, narrowed := strings.Cut(strings.TrimSpace(name), ".")
+	key = strings.ToLower(key)
+	sided := slices.Concat(userKeys(), itemKeys())
+	switch all := slices.Concat(sided, keysOf(Accuracy{}.All())); {
+	case !slices.Contains(all, key):
+		return Limit{}, fmt.Errorf("there is no figure %q: choose from %s", key, strings.Join(all, ", "))
+	case narrowed && (of == "" || !slices.Contains(sided, key)):
+		return Limit{}, fmt.Errorf("%q is not a figure: write %s alone", name, key)
+	case isAUC(key) && worst > 1:
+		return Limit{}, fmt.Errorf("%s is an AUC, from 0.5 for chance to 1: %g would allow anything", key, worst)
+	}
+	return Limit{key, of, worst}, nil
+}
+
+func isAUC(key string) bool { return strings.HasSuffix(key, "leak") }
+
+func dotted(key, of string) string { return strings.TrimSuffix(key+"."+of, ".") }
+
+func (limits Limits) has(key, of string) bool {
+	return slices.ContainsFunc(limits, func(l Limit) bool { return l.Key == key && strings.EqualFold(l.Of, of) })
+}
+
+// Check tests the bad end of each limited figure's interval, in every model. A
+// figure that was not measured, or is not estimable, fails.
+func (limits Limits) Check(report *Report) []Failure {
+	var failures []Failure
+	for _, result := range report.Models {
+		for _, limit := range limits {
+			for _, named := range limits.figures(limit, result) {
+				if failure, failed := judged(limit, named); failed {
+					failure.Model, failure.Message = result.Name, result.Name+": "+failure.Message
+					failures = append(failures, failure)
+				}
+			}
+		}
+	}
+	return failures
+}
+
+// figures returns what a limit applies to, under keys such as leak.gender.
+func (limits Limits) figures(limit Limit, result Result) []Named {
+	sides, hint := map[string][]Named{}, ""
+	switch {
+	case slices.Contains(userKeys(), limit.Key):
+		hint = "name the attribute with --protect"
+		for name, side := range result.Users {
+			sides[name] = side.limited()
+		}
+	case slices.Contains(itemKeys(), limit.Key):
+		hint = "name the column of item groups with --balance"
+		for name, side := range result.Items {
+			sides[name] = side.limited()
+		}
+	default:
+		sides[""] = result.Accuracy.All()
+	}
+	var found []Named
+	for _, name := range slices.Sorted(maps.Keys(sides)) {
+		if strings.EqualFold(name, limit.Of) || limit.Of == "" && !limits.has(limit.Key, name) {
+			named := sides[name][slices.Index(keysOf(sides[name]), limit.Key)]
+			named.Key = dotted(limit.Key, name)
+			found = append(found, named)
+		}
+	}
+	if len(sides) == 0 || limit.Of != "" && found == nil {
+		return []Named{{Key: dotted(limit.Key, limit.Of), Figure: notEstimable("it was not measured; %s", hint)}}
+	}
+	return found
+}
+
+func judged(limit Limit, named Named) (failure Failure, failed bool) {
+	f := named.Figure
+	if f.IsZero() {
+		f = notEstimable("it is not measured for this kind of model, or with these flags")
+	}
+	failure = Failure{Key: named.Key, Limit: limit.Worst, Figure: f}
+	if !f.Known() {
+		failure.Message = fmt.Sprintf("%s cannot be held to %g: %s.", named.Key, limit.Worst, f.Reason)
+		return failure, true
+	}
+	// Distances are signed so that positive is on the allowed side of the limit.
+	room, bad, good, side := limit.Worst-f.Value, limit.Worst-f.High, limit.Worst-f.Low, "above"
+	if named.HigherIsBetter {
+		room, bad, good, side = -room, -good, -bad, "below"
+	}
+	if bad >= 0 {
+		return Failure{}, false
+	}
+	found := fmt.Sprintf("%s is %.4f (%.4f to %.4f)", named.Key, f.Value, f.Low, f.High)
+	unit := unitOf(limit.Key)
+	switch {
+	case good < 0:
+		failure.Message = fmt.Sprintf("%s, %s the limit of %g. More %s would not change that.", found, side, limit.Worst, unit)
+	case room <= 0:
+		failure.Message = fmt.Sprintf("%s, %s the limit of %g. More %s would narrow the interval, but it would probably still fail.", found, side, limit.Worst, unit)
+	default:
+		failure.Needed = metric.SampleFor(f.N, room-bad, room)
+		failure.Message = fmt.Sprintf("%s, so it may be %s the limit of %g. About %d %s in place of %d would settle it, if the value held.",
+			found, side, limit.Worst, failure.Needed, unit, f.N)
+	}
+	return failure, true
+}
+
+// unitOf names what a figure's N counts.
+func unitOf(key string) string {
+	switch {
+	case slices.Contains(userKeys(), key):
+		return "labels"
+	case slices.Contains([]string{"rmse", "mae", "mse", "auc", "acc"}, key):
+		return "test rows"
+	}
+	return "users"
+}

@@ -1,6 +1,8 @@
 package scorer
 
 import (
+	"sync"
+
 	"github.com/evenhand-go/evenhand/internal/kernel"
 	"github.com/evenhand-go/evenhand/internal/tensor"
 )
@@ -9,10 +11,14 @@ import (
 // and then its bias. A user's bias is a coordinate whose factor starts at 1.
 type Bilinear struct {
 	table kernel.Matrix
+	// packed is made on first use, since training and repairs never rank.
+	packed func() *kernel.Packed
 }
 
 // NewBilinear returns the scorer over table, which it does not copy.
-func NewBilinear(table kernel.Matrix) *Bilinear { return &Bilinear{table: table} }
+func NewBilinear(table kernel.Matrix) *Bilinear {
+	return &Bilinear{table, sync.OnceValue(func() *kernel.Packed { return kernel.Pack(table) })}
+}
 
 // LoadBilinear undoes Save.
 func LoadBilinear(from tensor.Set, dim, items int) Scorer {
@@ -40,6 +46,8 @@ type bilinearPass struct {
 	*Bilinear
 	// user is the user vector and then 1, which meets the item's bias.
 	user []float32
+	// block is the same for several users.
+	block kernel.Matrix
 }
 
 func (p *bilinearPass) extend(user []float32) []float32 {
@@ -59,10 +67,9 @@ func (p *bilinearPass) Backward(user []float32, items []int32, dScores, dUser []
 }
 
 func (p *bilinearPass) ScoreRange(users kernel.Matrix, first int, scores kernel.Matrix) {
+	p.block.Resize(users.Rows, p.table.Cols)
 	for u := range users.Rows {
-		user := p.extend(users.Row(u))
-		for j := range scores.Cols {
-			scores.Row(u)[j] = kernel.Dot(user, p.table.Row(first+j))
-		}
+		copy(p.block.Row(u), p.extend(users.Row(u)))
 	}
+	kernel.MulPackedRange(scores, p.block, p.packed(), first)
 }

@@ -1,8 +1,9 @@
-// Package kernel holds the hot float32 loops, in assembly with portable Go
-// beside it. Every routine runs on the calling goroutine.
 package kernel
 
-import "slices"
+import (
+	"math/bits"
+	"slices"
+)
 
 // Matrix is a dense row-major matrix. Copies share Data.
 type Matrix struct {
@@ -50,11 +51,7 @@ func (m Matrix) Columns(lo, hi int) Matrix {
 // Transposed returns a copy with rows and columns exchanged.
 func (m Matrix) Transposed() Matrix {
 	out := NewMatrix(m.Cols, m.Rows)
-	for i := range m.Rows {
-		for j, v := range m.Row(i) {
-			out.Data[j*m.Rows+i] = v
-		}
-	}
+	transpose(out, m)
 	return out
 }
 
@@ -77,4 +74,23 @@ func Join(parts ...Matrix) Matrix {
 // The contents are then arbitrary.
 func (m *Matrix) Resize(rows, cols int) {
 	*m = Matrix{rows, cols, slices.Grow(m.Data[:0], rows*cols)[:rows*cols]}
+}
+
+// numbers returns the Rows·Cols numbers of m. Assembly trusts shapes, so every
+// matrix passes through here first.
+func (m Matrix) numbers() []float32 {
+	high, n := bits.Mul(uint(m.Rows), uint(m.Cols))
+	if m.Rows|m.Cols < 0 || high != 0 || n > uint(len(m.Data)) {
+		panic("kernel: a matrix is larger than its data")
+	}
+	return m.Data[:n]
+}
+
+// first is x[:n], but checked against x's length and not its capacity.
+func first(x []float32, n int) []float32 { return x[:n:len(x)] }
+
+func mustFit(fits bool) {
+	if !fits {
+		panic("kernel: shapes do not fit")
+	}
 }

@@ -1,7 +1,9 @@
 package kernel
 
 // Dot returns Σ x[i]·y[i]. y must be at least as long as x.
-func Dot(x, y []float32) float32 {
+func Dot(x, y []float32) float32 { return dot(x, y[:len(x):len(y)]) }
+
+func dotGo(x, y []float32) float32 {
 	var sum float32
 	for i, v := range x {
 		sum += v * y[i]
@@ -9,43 +11,10 @@ func Dot(x, y []float32) float32 {
 	return sum
 }
 
-// Axpy adds a·x to y.
-func Axpy(a float32, x, y []float32) {
-	for i, v := range x {
-		y[i] += a * v
-	}
-}
-
-// Scale multiplies x by a.
-func Scale(a float32, x []float32) {
-	for i := range x {
-		x[i] *= a
-	}
-}
-
-// GatherDot sets out[j] to x · table.Row(rows[j])[:len(x)].
-func GatherDot(out, x []float32, table Matrix, rows []int32) {
-	for j, row := range rows {
-		out[j] = Dot(x, table.Row(int(row)))
-	}
-}
-
-// GatherAxpy adds Σ weights[j] · table.Row(rows[j])[:len(y)] to y.
-func GatherAxpy(y, weights []float32, table Matrix, rows []int32) {
-	for j, row := range rows {
-		Axpy(weights[j], table.Row(int(row))[:len(y)], y)
-	}
-}
-
-// ScatterAxpy adds weights[j] · x to table.Row(rows[j])[:len(x)] for each j.
-func ScatterAxpy(table Matrix, rows []int32, weights, x []float32) {
-	for j, row := range rows {
-		Axpy(weights[j], x, table.Row(int(row)))
-	}
-}
-
 // Sum returns Σ x[i].
-func Sum(x []float32) float32 {
+func Sum(x []float32) float32 { return sum(x) }
+
+func sumGo(x []float32) float32 {
 	var sum float32
 	for _, v := range x {
 		sum += v
@@ -53,15 +22,37 @@ func Sum(x []float32) float32 {
 	return sum
 }
 
-// Hadamard sets dst[i] to x[i]·y[i]. dst may be x or y.
-func Hadamard(dst, x, y []float32) {
+// Axpy adds a·x to y[:len(x)].
+func Axpy(a float32, x, y []float32) { axpy(a, x, y[:len(x):len(y)]) }
+
+func axpyGo(a float32, x, y []float32) {
+	for i, v := range x {
+		y[i] += a * v
+	}
+}
+
+// Scale multiplies x by a.
+func Scale(a float32, x []float32) { scale(a, x) }
+
+func scaleGo(a float32, x []float32) {
+	for i := range x {
+		x[i] *= a
+	}
+}
+
+// Hadamard sets dst[i] to x[i]·y[i] for each i of x.
+func Hadamard(dst, x, y []float32) { hadamard(first(dst, len(x)), x, first(y, len(x))) }
+
+func hadamardGo(dst, x, y []float32) {
 	for i, v := range x {
 		dst[i] = v * y[i]
 	}
 }
 
-// HadamardAdd adds x[i]·y[i] to dst[i].
-func HadamardAdd(dst, x, y []float32) {
+// HadamardAdd adds x[i]·y[i] to dst[i] for each i of x.
+func HadamardAdd(dst, x, y []float32) { hadamardAdd(first(dst, len(x)), x, first(y, len(x))) }
+
+func hadamardAddGo(dst, x, y []float32) {
 	for i, v := range x {
 		dst[i] += v * y[i]
 	}
@@ -69,14 +60,18 @@ func HadamardAdd(dst, x, y []float32) {
 
 // UpdatePair is one step of SGD on a dot product: p and q[:len(p)] become
 // keep·p + g·q and keep·q + g·p, both from their old values.
-func UpdatePair(p, q []float32, keep, g float32) {
+func UpdatePair(p, q []float32, keep, g float32) { updatePair(p, q[:len(p):len(q)], keep, g) }
+
+func updatePairGo(p, q []float32, keep, g float32) {
 	for i, v := range p {
 		p[i], q[i] = keep*v+g*q[i], keep*q[i]+g*v
 	}
 }
 
 // NextAbove returns the first index with x[i] > threshold, or len(x).
-func NextAbove(x []float32, threshold float32) int {
+func NextAbove(x []float32, threshold float32) int { return nextAbove(x, threshold) }
+
+func nextAboveGo(x []float32, threshold float32) int {
 	for i, v := range x {
 		if v > threshold {
 			return i

@@ -35,10 +35,7 @@ func (d Dense) Randomize(rng *rand.Rand) {
 }
 
 // Forward sets y to x·W + B. A row gets the same bits in any batch.
-func (d Dense) Forward(y, x kernel.Matrix) {
-	kernel.FillRows(y, d.B)
-	kernel.MulAdd(y, x, d.W)
-}
+func (d Dense) Forward(y, x kernel.Matrix) { kernel.MulBias(y, x, d.W, d.B) }
 
 // Backward sets dx to the gradient in the input, given dy in the output.
 func (d Dense) Backward(dx, dy kernel.Matrix) { kernel.MulNT(dx, dy, d.W) }

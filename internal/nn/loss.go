@@ -1,10 +1,6 @@
 package nn
 
-import (
-	"math"
-
-	"github.com/evenhand-go/evenhand/internal/kernel"
-)
+import "github.com/evenhand-go/evenhand/internal/kernel"
 
 // Every loss is scale times a sum over rows, so that the parts of a batch add
 // up; a scale of 1/rows gives the mean. Each sets grad to its gradient in the
@@ -12,88 +8,72 @@ import (
 
 // Softmax sets each row of dst to the probabilities for that row of logits.
 // dst may be logits.
-func Softmax(dst, logits kernel.Matrix) {
-	for i := range logits.Rows {
-		row, out := logits.Row(i), dst.Row(i)
-		top := largest(row)
-		for j, v := range row {
-			out[j] = v - top
+func Softmax(dst, logits kernel.Matrix) { kernel.Softmax(dst, logits, nil) }
+
+// sumRows sets grad to the softmax of logits, and adds up what loss returns for
+// each row i: its logits z, its probabilities p, and ln Σ e^z.
+func sumRows(grad, logits kernel.Matrix, loss func(i int, z, p []float32, logSum float32) float32) float64 {
+	var total float64
+	var logSums [256]float32
+	for lo := 0; lo < logits.Rows; lo += len(logSums) {
+		hi := min(logits.Rows, lo+len(logSums))
+		kernel.Softmax(grad.Slice(lo, hi), logits.Slice(lo, hi), logSums[:])
+		for i := lo; i < hi; i++ {
+			total += float64(loss(i, logits.Row(i), grad.Row(i), logSums[i-lo]))
 		}
 	}
-	kernel.Exp(dst.Data, dst.Data)
-	for i := range dst.Rows {
-		kernel.Scale(1/kernel.Sum(dst.Row(i)), dst.Row(i))
-	}
-}
-
-func largest(x []float32) float32 {
-	top := x[0]
-	for _, v := range x[1:] {
-		top = max(top, v)
-	}
-	return top
-}
-
-// logSumExp returns ln Σ e^logits, from the probability that cannot underflow.
-func logSumExp(logits, probabilities []float32) float32 {
-	return largest(logits) - float32(math.Log(float64(largest(probabilities))))
+	return total
 }
 
 // CrossEntropy is the loss −classWeights[label]·ln p[label], where p is the
 // softmax of a row. Rows with a negative label count for nothing, and nil
 // weights are all 1.
 func CrossEntropy(grad, logits kernel.Matrix, labels []int32, classWeights []float32, scale float32) float64 {
-	Softmax(grad, logits)
-	var loss float64
-	for i := range logits.Rows {
-		label, p := labels[i], grad.Row(i)
+	return sumRows(grad, logits, func(i int, z, p []float32, logSum float32) float32 {
+		label := int(labels[i])
 		if label < 0 {
 			clear(p)
-			continue
+			return 0
 		}
-		weight := scale * weightOf(classWeights, int(label))
-		loss += float64(weight * (logSumExp(logits.Row(i), p) - logits.Row(i)[label]))
+		weight := scale * weightOf(classWeights, label)
 		p[label]--
-		kernel.Scale(weight, p)
-	}
-	return loss
+		for c := range p {
+			p[c] *= weight
+		}
+		return weight * (logSum - z[label])
+	})
 }
 
 // SoftCrossEntropy is the loss −Σ classWeights[c]·targets[c]·ln p[c]. A row of
 // zero targets counts for nothing, and nil weights are all 1.
 func SoftCrossEntropy(grad, logits, targets kernel.Matrix, classWeights []float32, scale float32) float64 {
-	Softmax(grad, logits)
-	var loss float64
-	for i := range logits.Rows {
-		z, p := logits.Row(i), grad.Row(i)
-		norm := logSumExp(z, p)
-		var total float32
+	return sumRows(grad, logits, func(i int, z, p []float32, logSum float32) float32 {
+		var loss, total float32
 		for c, t := range targets.Row(i) {
-			weight := scale * weightOf(classWeights, c) * t
+			weight := weightOf(classWeights, c) * t
 			total += weight
-			loss += float64(weight * (norm - z[c]))
+			loss += weight * (logSum - z[c])
 		}
 		for c, t := range targets.Row(i) {
-			p[c] = total*p[c] - scale*weightOf(classWeights, c)*t
+			p[c] = scale * (total*p[c] - weightOf(classWeights, c)*t)
 		}
-	}
-	return loss
+		return scale * loss
+	})
 }
 
 // Entropy is the loss −Σ p[c]·ln p[c]. Descent with a negative scale raises
 // the entropy.
 func Entropy(grad, logits kernel.Matrix, scale float32) float64 {
-	Softmax(grad, logits)
-	var loss float64
-	for i := range logits.Rows {
-		z, p := logits.Row(i), grad.Row(i)
-		mean := kernel.Dot(p, z)
-		loss += float64(scale * (logSumExp(z, p) - mean))
-		for c := range p {
-			p[c] *= scale * (mean - z[c])
+	return sumRows(grad, logits, func(_ int, z, p []float32, logSum float32) float32 {
+		var mean float32
+		for c, v := range z {
+			mean += p[c] * v
 		}
-	}
-	return loss
+		for c, v := range z {
+			p[c] *= scale * (mean - v)
+		}
+		return scale * (logSum - mean)
+	})
 }
 
 // Logistic is the loss −weights[i]·(t·ln s + (1−t)·ln(1−s)), where s is the

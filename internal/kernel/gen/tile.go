@@ -1,0 +1,246 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// tallest[v] is the most rows of a tile that is v vectors wide.
+var tallest = [...]int{1: 8, 2: 6, 3: 4, 4: 2, 5: 2, 6: 1, 7: 1, 8: 1, 9: 1}
+
+func tileKernels() {
+	tiles()
+	transpose()
+	peak()
+}
+
+// tiles covers part of a product with down × across tiles of one shape, rows ×
+// cols. The other parameters are the fields of kernel's product, with strides
+// in bytes. No count may be 0, and across is 1 unless cols is a multiple of 16.
+func tiles() {
+	begin("tiles", "func(c, from, a, b *float32, cRow, fromRow, aRow, aStep, bStep, bPanel, depth, rows, cols, down, across int)")
+	cols, rows := integer("cols"), integer("rows")
+	savedMask, ragged := AllocLocal(vectorBytes), copyOf(cols)
+	scope(func() { VMOVUPS(lastMask(cols), savedMask) })
+	ANDQ(U8(lanes-1), ragged)
+	frame := tile{savedMask: savedMask, left: AllocLocal(8), column: AllocLocal(8), panel: AllocLocal(8)}
+	choose(inVectors(cols, lanes-1), 1, len(tallest)-1, func(width int) {
+		choose(rows, 1, tallest[width], func(height int) {
+			choose(ragged, 0, 1, func(ragged int) {
+				t := frame
+				t.height, t.width, t.ragged = height, width, ragged == 1
+				t.emit()
+			})
+		})
+	})
+	end()
+}
+
+type tile struct {
+	height, width int
+	// ragged is set where the last vector is not full.
+	ragged bool
+	// On the stack: the tiles left in this row of them, the byte offset of the
+	// current one in c, and its address in b.
+	savedMask, left, column, panel Mem
+}
+
+// A ladder addresses up to eight rows that are a stride apart.
+type ladder struct {
+	bases          []reg.Register
+	stride, triple reg.Register
+}
+
+func newLadder(first reg.Register, stride string, rows int) ladder {
+	l := ladder{bases: []reg.Register{first}}
+	if rows > 1 {
+		l.stride = integer(stride)
+	}
+	if rows > 3 {
+		l.triple = GP64()
+		LEAQ(Mem{Base: l.stride, Index: l.stride, Scale: 2}, l.triple)
+	}
+	if rows > 4 {
+		l.bases = append(l.bases, GP64())
+		LEAQ(Mem{Base: first, Index: l.stride, Scale: 4}, l.bases[1])
+	}
+	return l
+}
+
+func (l ladder) at(row, vector int) Mem {
+	m := vectorAt(l.bases[row/4], vector)
+	switch row % 4 {
+	case 1, 2:
+		return m.Idx(l.stride, uint8(row%4))
+	case 3:
+		return m.Idx(l.triple, 1)
+	}
+	return m
+}
+
+func (l ladder) advance(by Op) {
+	for _, b := range l.bases {
+		ADDQ(by, b)
+	}
+}
+
+func (t tile) emit() {
+	sums := make([][]vec, t.height)
+	for i := range sums {
+		sums[i] = vectors(t.width)
+	}
+	oneTile := func() {
+		scope(func() { t.start(sums) })
+		scope(func() { t.accumulate(sums) })
+		t.finish(sums)
+	}
+	repeat(argument("down"), func() {
+		MOVQ(U32(0), t.column)
+		MOVQ(integer("b"), t.panel)
+		if t.ragged || t.width%2 == 1 {
+			oneTile()
+		} else {
+			MOVQ(integer("across"), t.left)
+			repeat(t.left, func() {
+				oneTile()
+				ADDQ(U32(t.width*vectorBytes), t.column)
+				addTimes(t.width/2, "bPanel", t.panel)
+			})
+		}
+		for _, name := range []string{"c", "from", "a"} {
+			addTimes(t.height, name+"Row", argument(name))
+		}
+	})
+}
+
+func addTimes(n int, stride string, to Mem) {
+	r := integer(stride)
+	IMUL3Q(U8(n), r, r)
+	ADDQ(r, to)
+}
+
+func (t tile) corner(name string) ladder {
+	first := integer(name)
+	ADDQ(t.column, first)
+	return newLadder(first, name+"Row", t.height)
+}
+
+func (t tile) masked(v int) bool { return t.ragged && v == t.width-1 }
+
+// read loads the v-th vector of a row.
+func (t tile) read(v int, from Mem, to vec) {
+	if t.masked(v) {
+		VMOVUPS(t.savedMask, to)
+		VMASKMOVPS(from, to, to)
+	} else {
+		VMOVUPS(from, to)
+	}
+}
+
+// start loads the sums from from, or clears them if that is nil.
+func (t tile) start(sums [][]vec) {
+	fresh, started := newLabel("fresh"), newLabel("started")
+	CMPQ(argument("from"), U8(0))
+	JE(LabelRef(fresh))
+	from := t.corner("from")
+	for i, row := range sums {
+		for v, sum := range row {
+			t.read(v, from.at(i, v), sum)
+		}
+	}
+	JMP(LabelRef(started))
+	Label(fresh)
+	for _, row := range sums {
+		for _, sum := range row {
+			VXORPS(sum, sum, sum)
+		}
+	}
+	Label(started)
+}
+
+// accumulate gives each sum one fused multiply-add per step, in order. That is
+// why the shape of the tile never shows in the result.
+func (t tile) accumulate(sums [][]vec) {
+	a := newLadder(integer("a"), "aRow", t.height)
+	b := newLadder(copyOf(t.panel), "bPanel", (t.width+1)/2)
+	aStep, bStep := integer("aStep"), integer("bStep")
+	repeat(integer("depth"), func() {
+		factor := vector()
+		if t.height == 1 {
+			VBROADCASTSS(a.at(0, 0), factor)
+			other := vector()
+			for v, sum := range sums[0] {
+				t.read(v, b.at(v/2, v%2), other)
+				VFMADD231PS(other, factor, sum)
+			}
+		} else {
+			others := vectors(t.width)
+			for v, other := range others {
+				t.read(v, b.at(v/2, v%2), other)
+			}
+			for i, row := range sums {
+				VBROADCASTSS(a.at(i, 0), factor)
+				for v, sum := range row {
+					VFMADD231PS(others[v], factor, sum)
+				}
+			}
+		}
+		a.advance(aStep)
+		b.advance(bStep)
+	})
+}
+
+func (t tile) finish(sums [][]vec) {
+	c := t.corner("c")
+	var tails []vec
+	for i, row := range sums {
+		for v, sum := range row {
+			if t.masked(v) {
+				tails = append(tails, sum)
+			} else {
+				VMOVUPS(sum, c.at(i, v))
+			}
+		}
+	}
+	if t.ragged {
+		storeTails(argument("cols"), tails, func(i int) Mem { return c.at(i, t.width-1) }, c.bases...)
+	}
+}
+
+// peak does nothing but 12 independent multiply-adds in each of rounds > 0.
+func peak() {
+	begin("peak", "func(rounds int)")
+	sums, zero := zeros(12), zeros(1)[0]
+	repeat(integer("rounds"), func() {
+		for _, sum := range sums {
+			VFMADD231PS(zero, zero, sum)
+		}
+	})
+	end()
+}
+
+// transpose does as kernel's transposeBlockGo for 8 rows of 4·quads > 0
+// columns, with strides in bytes.
+func transpose() {
+	begin("transpose", "func(dst *float32, dstRow int, x *float32, xRow, quads int)")
+	dst, x := newLadder(integer("dst"), "dstRow", 4), newLadder(integer("x"), "xRow", lanes)
+	repeat(integer("quads"), func() {
+		rows, pairs := vectors(4), vectors(4)
+		for i, v := range rows {
+			VMOVUPS(x.at(i, 0), v.AsX())
+			VINSERTF128(U8(1), x.at(i+4, 0), v, v)
+		}
+		for i := range 2 {
+			VUNPCKLPS(rows[2*i+1], rows[2*i], pairs[i])
+			VUNPCKHPS(rows[2*i+1], rows[2*i], pairs[2+i])
+		}
+		for j, v := range rows {
+			VSHUFPS([]U8{0x44, 0xee}[j%2], pairs[j/2*2+1], pairs[j/2*2], v)
+			VMOVUPS(v, dst.at(j, 0))
+		}
+		x.advance(U8(4 * 4))
+		LEAQ(Mem{Base: dst.bases[0], Index: dst.stride, Scale: 4}, dst.bases[0])
+	})
+	end()
+}

@@ -1,0 +1,185 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+)
+
+func vectorKernels() {
+	dot()
+	sum()
+	axpy()
+	scale()
+	hadamard()
+	hadamardAdd()
+	updatePair()
+	nextAbove()
+	adam()
+}
+
+// reduce returns from the function the sum of all that add puts into totals.
+func reduce(add func(s span, total vec)) {
+	totals := zeros(4)
+	sweep(length("x"), len(totals), func(s span) {
+		// The tail has a total of its own, so that it need not wait.
+		if s.width < lanes {
+			add(s, totals[3])
+		} else {
+			add(s, totals[s.slot])
+		}
+	})
+	VADDPS(totals[1], totals[0], totals[0])
+	VADDPS(totals[3], totals[2], totals[2])
+	VADDPS(totals[2], totals[0], totals[0])
+	fold(VADDPS, totals[0])
+	VZEROUPPER()
+	Store(totals[0].AsX(), ReturnIndex(0))
+	RET()
+}
+
+func dot() {
+	begin("dot", "func(x, y []float32) float32")
+	x, y := base("x"), base("y")
+	reduce(func(s span, total vec) { VFMADD231PS(s.load(x), s.load(y), total) })
+}
+
+func sum() {
+	begin("sum", "func(x []float32) float32")
+	x := base("x")
+	reduce(func(s span, total vec) { VADDPS(s.load(x), total, total) })
+}
+
+func axpy() {
+	begin("axpy", "func(a float32, x, y []float32)")
+	a, x, y := broadcast(argument("a")), base("x"), base("y")
+	sweep(length("x"), 4, func(s span) {
+		v := s.load(y)
+		VFMADD231PS(s.load(x), a, v)
+		s.store(v, y)
+	})
+	end()
+}
+
+func scale() {
+	begin("scale", "func(a float32, x []float32)")
+	a, x := broadcast(argument("a")), base("x")
+	sweep(length("x"), 4, func(s span) {
+		v := s.load(x)
+		VMULPS(a, v, v)
+		s.store(v, x)
+	})
+	end()
+}
+
+func hadamard() {
+	begin("hadamard", "func(dst, x, y []float32)")
+	dst, x, y := base("dst"), base("x"), base("y")
+	sweep(length("x"), 4, func(s span) {
+		v := s.load(x)
+		VMULPS(s.load(y), v, v)
+		s.store(v, dst)
+	})
+	end()
+}
+
+func hadamardAdd() {
+	begin("hadamardAdd", "func(dst, x, y []float32)")
+	dst, x, y := base("dst"), base("x"), base("y")
+	sweep(length("x"), 4, func(s span) {
+		v := s.load(dst)
+		VFMADD231PS(s.load(x), s.load(y), v)
+		s.store(v, dst)
+	})
+	end()
+}
+
+func updatePair() {
+	begin("updatePair", "func(p, q []float32, keep, gain float32)")
+	p, q, keep, g := base("p"), base("q"), broadcast(argument("keep")), broadcast(argument("gain"))
+	sweep(length("p"), 4, func(s span) {
+		oldP, oldQ, newP, newQ := s.load(p), s.load(q), vector(), vector()
+		VMULPS(keep, oldP, newP)
+		VMULPS(keep, oldQ, newQ)
+		VFMADD231PS(g, oldQ, newP)
+		VFMADD231PS(g, oldP, newQ)
+		s.store(newP, p)
+		s.store(newQ, q)
+	})
+	end()
+}
+
+func nextAbove() {
+	begin("nextAbove", "func(x []float32, threshold float32) int")
+	x, n, threshold := base("x"), length("x"), broadcast(argument("threshold"))
+	i, found := counter(), GP64()
+	compare := func(slot int) vec {
+		v := vector()
+		VCMPPS(less, span{i, slot, lanes}.at(x), threshold, v)
+		return v
+	}
+	leaveIfAny := func(v vec, label string) {
+		VMOVMSKPS(v, found.As32())
+		TESTL(found.As32(), found.As32())
+		JNZ(LabelRef(label))
+	}
+	steps(i, n, 4*lanes, func() {
+		hits := compare(0)
+		for slot := 1; slot < 4; slot++ {
+			VORPS(compare(slot), hits, hits)
+		}
+		leaveIfAny(hits, "near")
+	})
+	Label("near")
+	steps(i, n, lanes, func() { leaveIfAny(compare(0), "hit") })
+	CMPQ(i, n)
+	JE(LabelRef("finish"))
+	mask, tail := lastMask(n), vector()
+	VMASKMOVPS(span{i, 0, lanes}.at(x), mask, tail)
+	VCMPPS(less, tail, threshold, tail)
+	VANDPS(mask, tail, tail)
+	leaveIfAny(tail, "hit")
+	MOVQ(n, i)
+	JMP(LabelRef("finish"))
+	Label("hit")
+	BSFL(found.As32(), found.As32())
+	ADDQ(found, i)
+	Label("finish")
+	Store(i, ReturnIndex(0))
+	end()
+}
+
+func adam() {
+	begin("adam", "func(params, grads, m, v []float32, rate, beta1, beta2, epsilon, l2, leastGrad, leastMoment float32)")
+	params, grads, ms, vs := base("params"), base("grads"), base("m"), base("v")
+	arg := func(name string) vec { return broadcast(argument(name)) }
+	rate, beta1, beta2, epsilon, l2 := arg("rate"), arg("beta1"), arg("beta2"), arg("epsilon"), arg("l2")
+	leastGrad, leastMoment := arg("leastGrad"), arg("leastMoment")
+	rest1, rest2, t := loaded(constant(1)), loaded(constant(1)), vector()
+	VSUBPS(beta1, rest1, rest1)
+	VSUBPS(beta2, rest2, rest2)
+	flush := func(x, least vec) {
+		VANDPS(bits(1<<31-1), x, t)
+		VCMPPS(notLess, least, t, t)
+		VANDPS(t, x, x)
+	}
+	sweep(length("params"), 1, func(s span) {
+		p, g, m, v := s.load(params), s.load(grads), s.load(ms), s.load(vs)
+		VFMADD231PS(l2, p, g)
+		flush(g, leastGrad)
+		VMULPS(beta1, m, m)
+		VFMADD231PS(rest1, g, m)
+		flush(m, leastMoment)
+		s.store(m, ms)
+		VMULPS(g, g, g)
+		VMULPS(beta2, v, v)
+		VFMADD231PS(rest2, g, v)
+		flush(v, leastMoment)
+		s.store(v, vs)
+		VSQRTPS(v, v)
+		VADDPS(epsilon, v, v)
+		VDIVPS(v, m, m)
+		VFNMADD231PS(rate, m, p)
+		s.store(p, params)
+	})
+	end()
+}

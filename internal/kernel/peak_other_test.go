@@ -1,0 +1,6 @@
+//go:build !amd64 || purego
+
+package kernel
+
+// peak is unknown without assembly.
+func peak(int) int { return 0 }

@@ -31,6 +31,7 @@ func Kinds() []Kind {
 		// Recommenders.
 
 		// Assessment models.
+		irtKind(),
 	}
 }
 

@@ -29,6 +29,7 @@ type Kind struct {
 func Kinds() []Kind {
 	return []Kind{
 		// Recommenders.
+		pmfKind(), bprKind(),
 
 		// Assessment models.
 		irtKind(),

@@ -3,16 +3,34 @@ package probe
 
 import (
 	"context"
-	"errors"
 	"math"
 
 	"github.com/evenhand-go/evenhand/internal/kernel"
 	"github.com/evenhand-go/evenhand/internal/metric"
+	"github.com/evenhand-go/evenhand/internal/random"
+)
+
+const (
+	// FewestLabels is the least that an estimate is made from.
+	FewestLabels = 100
+	// MostLabels is about the most that Sample keeps for one target.
+	MostLabels = 20_000
+	// SmallestClass is the fewest members of a class that is probed for.
+	SmallestClass = 6
 )
 
 // Options are the settings of an attack.
 type Options struct {
 	Seed uint64
+	// Shuffle deals the labels to the rows at random, to find the level of chance.
+	Shuffle bool
+}
+
+// Target is an attribute to be guessed.
+type Target struct {
+	// Labels holds each row's class, or a negative number where it is unknown.
+	Labels  []int16
+	Classes int
 }
 
 // Result is how well the best probe told an attribute's classes apart.
@@ -22,33 +40,134 @@ type Result struct {
 	// N counts the users that it was measured on.
 	N     int
 	Probe string
+	// Classes holds each class's AUC under the probe that is best for it, and
+	// zeros for a class of under SmallestClass members.
+	Classes []metric.Estimate
 	// Reason, if not empty, says why there is no estimate.
 	Reason string
-}
-
-// Leak attacks vectors with the whole panel, cross-validated. labels holds
-// each row's class, below classes, or a negative number where it is unknown.
-func Leak(ctx context.Context, vectors kernel.Matrix, labels []int16, classes int, o Options) (Result, error) {
-	return Result{}, errors.ErrUnsupported
 }
 
 // LabelsFor returns about how many labels would bring High within halfWidth of
 // Value. Where there is no estimate it assumes two classes of equal size.
 func (r Result) LabelsFor(halfWidth float64) int {
-	if r.Reason != "" || r.N == 0 {
-		return metric.SampleFor(1, metric.Z95*math.Sqrt(2.0/3), halfWidth)
+	if r.Reason != "" || r.High <= r.Value {
+		return max(FewestLabels, metric.SampleFor(1, metric.Z95*math.Sqrt(2.0/3), halfWidth))
 	}
-	return metric.SampleFor(r.N, r.High-r.Value, halfWidth)
+	return max(FewestLabels, metric.SampleFor(r.N, r.High-r.Value, halfWidth))
 }
 
-// Classifier is a fitted multinomial logistic regression.
-type Classifier struct{}
-
-// Logistic minimises the summed cross-entropy of the labelled rows plus
-// penalty/2 times the squared weights; penalty is scikit-learn's 1/C.
-func Logistic(x kernel.Matrix, labels []int16, classes int, penalty float64) *Classifier {
-	return &Classifier{}
+// Sample returns the rows, ascending, that are labelled for some target. Of a
+// target with over MostLabels labels it takes about that many, at random.
+func Sample(targets []Target, seed uint64) []int32 {
+	if len(targets) == 0 {
+		return nil
+	}
+	shares := make([]float64, len(targets))
+	for t, target := range targets {
+		shares[t] = MostLabels / float64(max(1, target.Labelled()))
+	}
+	var rows []int32
+	draws := random.NewStream(seed, "probed users", 0)
+	for row := range targets[0].Labels {
+		draw := random.Unit(draws.Uint64())
+		for t, target := range targets {
+			if target.Labels[row] >= 0 && draw < shares[t] {
+				rows = append(rows, int32(row))
+				break
+			}
+		}
+	}
+	return rows
 }
 
-// Probabilities returns a row of class probabilities for each row of x.
-func (c *Classifier) Probabilities(x kernel.Matrix) kernel.Matrix { return kernel.Matrix{} }
+// Labelled counts the rows whose class is known.
+func (t Target) Labelled() int {
+	total := 0
+	for _, n := range t.Sizes() {
+		total += n
+	}
+	return total
+}
+
+// Sizes counts the rows of each class.
+func (t Target) Sizes() []int {
+	sizes := make([]int, t.Classes)
+	for _, label := range t.Labels {
+		if label >= 0 {
+			sizes[label]++
+		}
+	}
+	return sizes
+}
+
+// Gather returns the target for the given rows.
+func (t Target) Gather(rows []int32) Target {
+	labels := make([]int16, len(rows))
+	for i, row := range rows {
+		labels[i] = t.Labels[row]
+	}
+	return Target{labels, t.Classes}
+}
+
+// Leak attacks a Sample of the vectors with the whole panel, cross-validated.
+// labels holds each row's class, or a negative number where it is unknown.
+func Leak(ctx context.Context, vectors kernel.Matrix, labels []int16, classes int, o Options) (Result, error) {
+	target := Target{labels, classes}
+	rows := Sample([]Target{target}, o.Seed)
+	results, err := Leaks(ctx, vectors.Gather(rows), []Target{target.Gather(rows)}, o)
+	if err != nil {
+		return Result{}, err
+	}
+	return results[0], nil
+}
+
+// Leaks is Leak for several targets at little more than the cost of one: they
+// share folds, hidden units and trees. It uses every row.
+func Leaks(ctx context.Context, vectors kernel.Matrix, targets []Target, o Options) ([]Result, error) {
+	return attack(ctx, vectors, targets, o, func(v views) []attacker {
+		return []attacker{
+			{"linear", linear(v.scaled)}, {"linear, whitened", linear(v.white)},
+			{"mlp", panelNetwork.on(v.scaled)}, {"mlp, whitened", panelNetwork.on(v.white)},
+			{"trees", forest(v.scaled)}, {"trees, whitened", forest(v.white)},
+			{"quadratic, whitened", quadratic(v.white)},
+		}
+	})
+}
+
+// LinearLeaks is Leaks with logistic regression alone.
+func LinearLeaks(ctx context.Context, vectors kernel.Matrix, targets []Target, o Options) ([]Result, error) {
+	return attack(ctx, vectors, targets, o, func(v views) []attacker {
+		return []attacker{{"linear, whitened", linear(v.white)}}
+	})
+}
+
+func attack(ctx context.Context, vectors kernel.Matrix, targets []Target, o Options, panel func(views) []attacker) ([]Result, error) {
+	t := newTask(targets, o)
+	if len(t.heads) == 0 {
+		return t.results, ctx.Err()
+	}
+	v, err := newViews(ctx, vectors)
+	if err != nil {
+		return nil, err
+	}
+	return t.validate(ctx, panel(v), t.crossFolds(), v.white.Cols)
+}
+
+// PaperLeak follows FairLISA's protocol: one three-layer LeakyReLU network is
+// fitted to four fifths of a Sample of the rows and scored on the rest.
+func PaperLeak(ctx context.Context, vectors kernel.Matrix, target Target, o Options) (Result, error) {
+	rows := Sample([]Target{target}, o.Seed)
+	t := newTask([]Target{target.Gather(rows)}, o)
+	if len(t.heads) == 0 {
+		return t.results[0], ctx.Err()
+	}
+	v, err := newViews(ctx, vectors.Gather(rows))
+	if err != nil {
+		return Result{}, err
+	}
+	results, err := t.validate(ctx, []attacker{{"paper", paperNetwork.on(v.scaled)}}, t.folds(5)[:1], v.white.Cols)
+	if err != nil {
+		return Result{}, err
+	}
+	return results[0], nil
+}

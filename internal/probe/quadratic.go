@@ -1,0 +1,57 @@
+package probe
+
+import "github.com/evenhand-go/evenhand/internal/kernel"
+
+// quadraticWidth bounds the components that the quadratic probe reads, since
+// its cost grows with their square.
+const quadraticWidth = 128
+
+// quadratic finds what hides in second moments, such as a variance or the XOR
+// of two coordinates, where a network would need many more labels. A class's
+// score is xᵀΔ³x, where Δ is its second moments less everyone's: cubing keeps
+// the few large eigenvalues, and fades the many small ones that are noise.
+func quadratic(white kernel.Matrix) learner {
+	if white.Cols > quadraticWidth {
+		white = white.Columns(0, quadraticWidth)
+	}
+	return func(f fold) kernel.Matrix {
+		held := white.Gather(f.held)
+		scores, bent := kernel.NewMatrix(held.Rows, f.heads.width()), kernel.NewMatrix(held.Rows, held.Cols)
+		square, cube := kernel.NewMatrix(held.Cols, held.Cols), kernel.NewMatrix(held.Cols, held.Cols)
+		for _, h := range f.heads {
+			excess := excessMoments(white, f.fit, h)
+			for class := h.scoredFrom(); class < h.Classes; class++ {
+				kernel.Mul(square, excess[class], excess[class])
+				kernel.Mul(cube, square, excess[class])
+				kernel.Mul(bent, held, cube)
+				for i := range held.Rows {
+					h.of(scores.Row(i))[class] = kernel.Dot(bent.Row(i), held.Row(i))
+				}
+			}
+		}
+		return scores
+	}
+}
+
+// excessMoments returns Δ for each class, from the given rows of x.
+func excessMoments(x kernel.Matrix, rows []int32, h head) []kernel.Matrix {
+	members := make([][]int32, h.Classes)
+	for i, label := range h.Labels {
+		if label >= 0 {
+			members[label] = append(members[label], rows[i])
+		}
+	}
+	moments, all := make([]kernel.Matrix, h.Classes), kernel.NewMatrix(x.Cols, x.Cols)
+	for class := range moments {
+		own := x.Gather(members[class])
+		moments[class] = kernel.NewMatrix(x.Cols, x.Cols)
+		kernel.MulAddTN(moments[class], own, own)
+		kernel.Axpy(1, moments[class].Data, all.Data)
+	}
+	kernel.Scale(1/float32(max(1, h.Labelled())), all.Data)
+	for class, m := range moments {
+		kernel.Scale(1/float32(max(1, len(members[class]))), m.Data)
+		kernel.Axpy(-1, all.Data, m.Data)
+	}
+	return moments
+}

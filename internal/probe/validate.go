@@ -1,0 +1,181 @@
+package probe
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/evenhand-go/evenhand/internal/kernel"
+	"github.com/evenhand-go/evenhand/internal/metric"
+	"github.com/evenhand-go/evenhand/internal/work"
+)
+
+// A learner is fitted to a fold's fit rows, and returns a row of scores, a
+// column per class, for each held row.
+type learner func(f fold) kernel.Matrix
+
+type attacker struct {
+	name  string
+	learn learner
+}
+
+// validate scores every attacker on every fold, and keeps the best for each
+// head. inputs is the number of dimensions that the attackers read.
+func (t *task) validate(ctx context.Context, panel []attacker, folds []fold, inputs int) ([]Result, error) {
+	if inputs == 0 {
+		panel = []attacker{{"constant", func(f fold) kernel.Matrix { return kernel.NewMatrix(len(f.held), f.heads.width()) }}}
+	}
+	placed := make([][]placing, len(panel)*len(folds))
+	stage := work.Begin(ctx, "probing", len(placed))
+	defer stage.End()
+	err := work.For(ctx, len(placed), 1, func(_, job, _ int) {
+		f := folds[job%len(folds)]
+		scores := panel[job/len(folds)].learn(f)
+		for _, h := range t.heads.gather(f.held) {
+			placed[job] = append(placed[job], place(h, scores))
+		}
+		stage.Advance(1)
+	})
+	if err != nil {
+		return nil, err
+	}
+	for i, h := range t.heads {
+		for a, attacker := range panel {
+			byFold := make([]placing, len(folds))
+			for f := range folds {
+				byFold[f] = placed[a*len(folds)+f][i]
+			}
+			t.keepBest(i, attacker.name, pool(h, byFold), doubt{inputs, len(folds), len(panel)})
+		}
+	}
+	return t.results, nil
+}
+
+// A placing is how one head's labelled rows of one fold were ordered.
+type placing struct {
+	labels []int16
+	sizes  []int
+	// auc and placements, a row per class, are from metric.Ranker.
+	auc        []float64
+	placements kernel.Matrix
+}
+
+func place(h head, scores kernel.Matrix) placing {
+	var rows []int32
+	for row, label := range h.Labels {
+		if label >= 0 {
+			rows = append(rows, int32(row))
+		}
+	}
+	p := placing{h.Gather(rows).Labels, h.Sizes(), make([]float64, h.Classes), kernel.NewMatrix(h.Classes, len(rows))}
+	column, positive := make([]float32, len(rows)), make([]bool, len(rows))
+	var ranker metric.Ranker
+	for class := h.scoredFrom(); class < h.Classes; class++ {
+		for i, row := range rows {
+			column[i], positive[i] = scores.Data[int(row)*scores.Cols+h.first+class], int(p.labels[i]) == class
+		}
+		p.auc[class] = ranker.Place(column, positive, p.placements.Row(class))
+	}
+	return p
+}
+
+// A score is an AUC with DeLong's variance, which takes the probe as given.
+type score struct{ auc, variance float64 }
+
+type pooled struct {
+	macro   score
+	classes []score
+	n       int
+}
+
+// pool averages each class's AUC over the folds, by its members in each.
+func pool(h head, folds []placing) pooled {
+	out := pooled{classes: make([]score, h.Classes)}
+	for _, f := range folds {
+		out.n += len(f.labels)
+	}
+	influence, scored := make([]float64, out.n), 0.0
+	for class := h.scoredFrom(); class < h.Classes; class++ {
+		if out.classes[class] = poolClass(class, folds, influence); out.classes[class].auc >= 0 {
+			out.macro.auc += out.classes[class].auc
+			scored++
+		}
+	}
+	out.macro.auc /= scored
+	for _, v := range influence {
+		out.macro.variance += v * v / (scored * scored)
+	}
+	if h.Classes == 2 {
+		out.classes[0] = out.classes[1]
+	}
+	return out
+}
+
+// poolClass adds to influence each row's effect on the class's AUC, which is
+// −1 if no fold holds a member.
+func poolClass(class int, folds []placing, influence []float64) score {
+	var s score
+	members := 0.0
+	for _, f := range folds {
+		members += float64(f.sizes[class])
+		s.auc += float64(f.sizes[class]) * f.auc[class]
+	}
+	if members == 0 {
+		return score{auc: -1}
+	}
+	s.auc /= members
+	for _, f := range folds {
+		others := float64(f.sizes[class]) / members / float64(max(1, len(f.labels)-f.sizes[class]))
+		for i, placement := range f.placements.Row(class) {
+			weight := others
+			if int(f.labels[i]) == class {
+				weight = 1 / math.Sqrt(members*max(1, members-1))
+			}
+			effect := weight * (float64(placement) - s.auc)
+			influence[i] += effect
+			s.variance += effect * effect
+		}
+		influence = influence[len(f.labels):]
+	}
+	return s
+}
+
+// doubt holds what widens an interval beyond DeLong's.
+type doubt struct {
+	// weights is how many a probe fits, and rivals how many scores it is the best of.
+	weights, folds, rivals int
+}
+
+// interval allows for two things. Under cross-validation every pair of rows
+// meets twice, each teaching the probe that scores the other, which doubles the
+// variance that comes from the probe's own noise: for a linear probe, a share
+// weights/(weights + δ²) of it, where the AUC lies z = δ²/√(δ² + weights)
+// standard errors above chance. And the best of several scores is too high, so
+// the lower bound holds for all the rivals at once.
+func (d doubt) interval(s score) metric.Estimate {
+	sd := math.Sqrt(s.variance)
+	if d.folds > 1 && sd > 0 {
+		z, weights := max(0, s.auc-0.5)/sd, float64(d.weights)
+		signal := z * (z + math.Sqrt(z*z+4*weights)) / 2
+		sd *= math.Sqrt(1 + weights/(weights+signal))
+	}
+	below := max(metric.Z95, distuv.UnitNormal.Quantile(1-0.05/float64(d.rivals)))
+	// Guessing reaches 0.5, so no bound on the best attack lies under that.
+	return metric.Estimate{Value: s.auc, Low: s.auc - below*sd, High: max(0.5, s.auc+metric.Z95*sd)}.Within(0, 1)
+}
+
+func (t *task) keepBest(i int, name string, p pooled, d doubt) {
+	h, origin := t.heads[i], t.origins[i]
+	result, first := &t.results[origin.target], t.results[origin.target].Probe == ""
+	if first || p.macro.auc > result.Value {
+		result.Estimate = doubt{d.weights * (h.Classes - 1), d.folds, d.rivals}.interval(p.macro)
+		result.N, result.Probe = p.n, name
+	}
+	d.rivals *= h.Classes - h.scoredFrom()
+	for class, s := range p.classes {
+		if best := &result.Classes[origin.classes[class]]; s.auc >= 0 && (first || s.auc > best.Value) {
+			*best = d.interval(s)
+		}
+	}
+}

@@ -8,7 +8,7 @@ const quadraticWidth = 128
 
 // quadratic finds what hides in second moments, such as a variance or the XOR
 // of two coordinates, where a network would need many more labels. A class's
-// score is xᵀΔ³x, where Δ is its second moments less everyone's: cubing keeps
+// score is xᵀΔ⁷x, where Δ is its second moments less everyone's: the power keeps
 // the few large eigenvalues, and fades the many small ones that are noise.
 func quadratic(white kernel.Matrix) learner {
 	if white.Cols > quadraticWidth {
@@ -17,13 +17,10 @@ func quadratic(white kernel.Matrix) learner {
 	return func(f fold) kernel.Matrix {
 		held := white.Gather(f.held)
 		scores, bent := kernel.NewMatrix(held.Rows, f.heads.width()), kernel.NewMatrix(held.Rows, held.Cols)
-		square, cube := kernel.NewMatrix(held.Cols, held.Cols), kernel.NewMatrix(held.Cols, held.Cols)
 		for _, h := range f.heads {
 			excess := excessMoments(white, f.fit, h)
 			for class := h.scoredFrom(); class < h.Classes; class++ {
-				kernel.Mul(square, excess[class], excess[class])
-				kernel.Mul(cube, square, excess[class])
-				kernel.Mul(bent, held, cube)
+				kernel.Mul(bent, held, seventhPower(excess[class]))
 				for i := range held.Rows {
 					h.of(scores.Row(i))[class] = kernel.Dot(bent.Row(i), held.Row(i))
 				}
@@ -54,4 +51,13 @@ func excessMoments(x kernel.Matrix, rows []int32, h head) []kernel.Matrix {
 		kernel.Axpy(-1, all.Data, m.Data)
 	}
 	return moments
+}
+
+func seventhPower(a kernel.Matrix) kernel.Matrix {
+	even, odd := kernel.NewMatrix(a.Rows, a.Cols), a.Clone()
+	for range 2 {
+		kernel.Mul(even, odd, odd)
+		kernel.Mul(odd, even, a)
+	}
+	return odd
 }

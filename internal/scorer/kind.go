@@ -33,6 +33,8 @@ func Kinds() []Kind {
 
 		// Assessment models.
 		irtKind(),
+		mirtKind(),
+		ncdKind(),
 	}
 }
 

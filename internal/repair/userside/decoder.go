@@ -19,11 +19,17 @@ type decoder interface {
 	value(ctx context.Context, sample rowSample, code kernel.Matrix) (float64, error)
 	// gradient adds that loss's gradient to dCode and to those of weights.
 	gradient(ctx context.Context, sample rowSample, code, dCode kernel.Matrix) error
+	// through is gradient for another loss of the scores, whose gradient add gives.
+	through(code, dCode kernel.Matrix, add scoreGradient) error
 	// weights returns what the decoder trains. Either may be nil.
 	weights() (back, items *trainable)
 	// result returns Filter.Back and Fix.Items, empty if items are not trained.
 	result() (model.Affine, kernel.Matrix, error)
 }
+
+// scoreGradient adds the gradient of a loss to dVectors and, unless it is
+// empty, to dItems.
+type scoreGradient func(s scorer.Scorer, vectors, dVectors, dItems kernel.Matrix) error
 
 // newDecoder returns the decoder for a job, starting from back, whose rows must
 // be independent. Where the task loss can't be used, the loss is the mean of
@@ -127,6 +133,15 @@ func (d *rebuilder) gradient(ctx context.Context, sample rowSample, code, dCode 
 	return ctx.Err()
 }
 
+// through takes the directions of the metric for items.
+func (d *rebuilder) through(code, dCode kernel.Matrix, add scoreGradient) error {
+	d.forward(code)
+	s := scorer.NewBilinear(kernel.Join(d.metric.Transposed(), kernel.NewMatrix(d.metric.Cols, 1)))
+	err := add(s, d.vectors, d.dVectors, kernel.Matrix{})
+	d.backward(code, dCode)
+	return err
+}
+
 func (d *rebuilder) weights() (back, items *trainable) { return d.back, nil }
 
 func (d *rebuilder) result() (model.Affine, kernel.Matrix, error) {
@@ -148,8 +163,12 @@ func (d *wideDecoder) value(ctx context.Context, sample rowSample, code kernel.M
 }
 
 func (d *wideDecoder) gradient(ctx context.Context, sample rowSample, code, dCode kernel.Matrix) error {
+	return d.through(code, dCode, d.loss.on(ctx, sample))
+}
+
+func (d *wideDecoder) through(code, dCode kernel.Matrix, add scoreGradient) error {
 	d.forward(code)
-	err := d.loss.gradient(ctx, d.scorer, sample, d.vectors, d.dVectors, d.dTable)
+	err := add(d.scorer, d.vectors, d.dVectors, d.dTable)
 	d.backward(code, dCode)
 	return err
 }
@@ -216,7 +235,11 @@ func (d *narrowDecoder) value(ctx context.Context, sample rowSample, code kernel
 }
 
 func (d *narrowDecoder) gradient(ctx context.Context, sample rowSample, code, dCode kernel.Matrix) error {
-	err := d.loss.gradient(ctx, d.scorer(), sample, code, dCode, d.dTable)
+	return d.through(code, dCode, d.loss.on(ctx, sample))
+}
+
+func (d *narrowDecoder) through(code, dCode kernel.Matrix, add scoreGradient) error {
+	err := add(d.scorer(), code, dCode, d.dTable)
 	if d.items == nil {
 		kernel.MulAddTN(d.stacked(d.back.grads), d.dTable, d.factors)
 		clear(d.dTable.Data)

@@ -47,6 +47,11 @@ func Methods() []Method {
 		// Without an adversary.
 
 		// With one.
+		fairLISA().method(),
+		comFair().method(),
+		fairGo().method(),
+		fairGoLISA().method(),
+		fairGNN().method(),
 	}
 }
 

@@ -20,8 +20,8 @@ type taskLoss struct {
 	rows  dataset.Rows
 	items int
 	seed  uint64
-	// mean and variance are those of the rows' values.
-	mean, variance float64
+	// variance is that of the rows' values, or 1 if they do not vary.
+	variance float64
 	// shards keeps the partial gradients of the item table between steps.
 	shards []kernel.Matrix
 }
@@ -44,8 +44,7 @@ func newTaskLoss(job Job) *taskLoss {
 		squares += float64(v) * float64(v)
 	}
 	n := float64(t.rows.Len())
-	t.mean = sum / n
-	if t.variance = squares/n - t.mean*t.mean; t.variance <= 1e-9*squares/n {
+	if t.variance = (squares - sum*sum/n) / n; t.variance <= 1e-9*squares/n {
 		t.variance = 1
 	}
 	return t
@@ -98,6 +97,13 @@ func (t *taskLoss) gradient(ctx context.Context, s scorer.Scorer, sample rowSamp
 		clear(shard.Data)
 	}
 	return err
+}
+
+// on returns gradient for one sample.
+func (t *taskLoss) on(ctx context.Context, sample rowSample) scoreGradient {
+	return func(s scorer.Scorer, vectors, dVectors, dItems kernel.Matrix) error {
+		return t.gradient(ctx, s, sample, vectors, dVectors, dItems)
+	}
 }
 
 // plan returns the number of rows that the sample's users have, and the share to read.

@@ -9,6 +9,7 @@ import (
 	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/kernel"
 	"github.com/evenhand-go/evenhand/internal/model"
+	"github.com/evenhand-go/evenhand/internal/nn/gradcheck"
 	"github.com/evenhand-go/evenhand/internal/random"
 	"github.com/evenhand-go/evenhand/internal/scorer"
 	"github.com/evenhand-go/evenhand/internal/work"
@@ -62,35 +63,6 @@ func bilinearJob(task scorer.Task, users, items, dim int) Job {
 	return job
 }
 
-func firstUsers(n int) []int32 {
-	users := make([]int32, n)
-	for u := range users {
-		users[u] = int32(u)
-	}
-	return users
-}
-
-// checkSlopes compares grads with central differences of loss in values.
-func checkSlopes(t *testing.T, name string, values, grads []float32, loss func() float64) {
-	t.Helper()
-	const h = 1.0 / 512
-	grads = slices.Clone(grads)
-	var wrong, size float64
-	for i := 0; i < len(values); i += 1 + len(values)/40 {
-		was := values[i]
-		values[i] = was + h
-		above := loss()
-		values[i] = was - h
-		want := (above - loss()) / (2 * h)
-		values[i] = was
-		wrong += math.Pow(float64(grads[i])-want, 2)
-		size += want * want
-	}
-	if !(math.Sqrt(wrong/size) < 0.03) {
-		t.Errorf("%s: the gradient is off by %.3g, where its size is %.3g", name, math.Sqrt(wrong), math.Sqrt(size))
-	}
-}
-
 // opaqueScorer hides that a scorer is bilinear.
 type opaqueScorer struct{ scorer.Scorer }
 
@@ -119,7 +91,7 @@ func eachDecoder(t *testing.T, check func(t *testing.T, job Job, d decoder, code
 
 func TestDecoderGradients(t *testing.T) {
 	eachDecoder(t, func(t *testing.T, _ Job, d decoder, code kernel.Matrix) {
-		sample := rowSample{users: firstUsers(code.Rows), limit: 200, step: 3}
+		sample := rowSample{users: upTo[int32](code.Rows), limit: 200, step: 3}
 		loss := func() float64 {
 			value, _ := d.value(t.Context(), sample, code)
 			return value
@@ -128,11 +100,11 @@ func TestDecoderGradients(t *testing.T) {
 		if err := d.gradient(t.Context(), sample, code, dCode); err != nil {
 			t.Fatal(err)
 		}
-		checkSlopes(t, "code", code.Data, dCode.Data, loss)
+		gradcheck.Check(t, "code", code.Data, dCode.Data, loss)
 		back, items := d.weights()
 		for name, w := range map[string]*trainable{"back": back, "items": items} {
 			if w != nil {
-				checkSlopes(t, name, w.values, w.grads, loss)
+				gradcheck.Check(t, name, w.values, w.grads, loss)
 			}
 		}
 	})
@@ -143,7 +115,7 @@ func TestDecoderResultHasTheTrainedLoss(t *testing.T) {
 		if job.Train.Len() == 0 {
 			return
 		}
-		sample := rowSample{users: firstUsers(code.Rows)}
+		sample := rowSample{users: upTo[int32](code.Rows)}
 		before, _ := d.value(t.Context(), sample, code)
 		for range 20 {
 			_ = d.gradient(t.Context(), sample, code, kernel.NewMatrix(code.Rows, code.Cols))
@@ -171,7 +143,7 @@ func TestDecoderResultHasTheTrainedLoss(t *testing.T) {
 
 func TestSampledRowsGiveAnUnbiasedLoss(t *testing.T) {
 	job := bilinearJob(scorer.Rating, 60, 50, 4)
-	loss, users := newTaskLoss(job), firstUsers(60)
+	loss, users := newTaskLoss(job), upTo[int32](60)
 	want, _ := loss.value(t.Context(), job.Model.Plain, rowSample{users: users}, job.Model.Vectors, 1)
 	var mean float64
 	for step := range 500 {
@@ -187,7 +159,7 @@ func TestTaskGradientIsTheSameOnAnyThreads(t *testing.T) {
 	job := bilinearJob(scorer.Ranking, 300, 20, 4)
 	run := func(threads int) []float32 {
 		dVectors, dItems := kernel.NewMatrix(300, 4), kernel.NewMatrix(20, 5)
-		sample := rowSample{users: firstUsers(300), limit: 900}
+		sample := rowSample{users: upTo[int32](300), limit: 900}
 		_ = newTaskLoss(job).gradient(work.WithThreads(t.Context(), threads), job.Model.Plain, sample, job.Model.Vectors, dVectors, dItems)
 		return append(dVectors.Data, dItems.Data...)
 	}

@@ -1,0 +1,26 @@
+package userside
+
+import (
+	"github.com/evenhand-go/evenhand/internal/kernel"
+	"github.com/evenhand-go/evenhand/internal/nn"
+)
+
+// userMoves holds how far training has moved each member's own input.
+type userMoves struct {
+	table kernel.Matrix
+	adam  *nn.Adam
+}
+
+func newUserMoves(inputs kernel.Matrix, rows int) *userMoves {
+	m := &userMoves{kernel.NewMatrix(inputs.Rows, inputs.Cols), nn.NewAdam(len(inputs.Data))}
+	m.adam.Beta1, m.adam.Beta2 = 0.5, 0.9
+	return m
+}
+
+// step moves the members of a hand, whose inputs have the gradient dx.
+func (m *userMoves) step(members []int32, dx kernel.Matrix, rate float64) {
+	step := m.adam.Next(rate)
+	for i, member := range members {
+		m.adam.Update(step, m.table.Row(int(member)), dx.Row(i), int(member)*m.table.Cols)
+	}
+}

@@ -22,8 +22,19 @@ type Side struct {
 
 // DescendCells takes one step of gradient descent for each cell in turn, on
 // ((Value − u·v)² + decay(u)‖u‖² + decay(v)‖v‖²)/2. The tables are equally wide,
-// a multiple of Lanes, and hold every row that the cells name.
-func DescendCells(users, items *Side, cells []Cell) { descendCells(users, items, cells) }
+// a multiple of Lanes.
+func DescendCells(users, items *Side, cells []Cell) {
+	if checkTables(users.Table, items.Table); len(cells) > 0 {
+		descendCells(users, items, cells)
+	}
+}
+
+func checkTables(users, items Matrix) {
+	if users.Cols != items.Cols || users.Cols == 0 || users.Cols%Lanes != 0 ||
+		len(users.Data) < users.Rows*users.Cols || len(items.Data) < items.Rows*items.Cols {
+		panic("kernel: the tables do not have one width in whole vectors")
+	}
+}
 
 func descendCellsGo(users, items *Side, cells []Cell) {
 	for _, cell := range cells {
@@ -52,7 +63,9 @@ type Contest struct {
 // on the sum over its rivals r of softplus(u·r − u·v) + decay(‖u‖² + ‖v‖² + ‖r‖²)/2,
 // where v is the chosen item. The tables are as for DescendCells.
 func DescendContests(users, items Matrix, contests []Contest, rate, decay float32) {
-	descendContests(users, items, contests, rate, decay)
+	if checkTables(users, items); len(contests) > 0 {
+		descendContests(users, items, contests, rate, decay)
+	}
 }
 
 func descendContestsGo(users, items Matrix, contests []Contest, rate, decay float32) {

@@ -10,3 +10,4 @@ package kernel
 //go:generate go run -C gen . function
 //go:generate go run -C gen . gather
 //go:generate go run -C gen . tile
+//go:generate go run -C gen . descend

@@ -18,6 +18,7 @@ var sets = map[string]func(){
 	"vector":   vectorKernels,
 	"function": functionKernels,
 	"gather":   gatherKernels,
+	"descend":  descendKernels,
 	"tile":     tileKernels,
 }
 

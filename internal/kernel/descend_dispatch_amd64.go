@@ -1,0 +1,22 @@
+//go:build !purego
+
+package kernel
+
+func descendCells(users, items *Side, cells []Cell) {
+	u, v := users.Table, items.Table
+	if !hasAVX2 {
+		descendCellsGo(users, items, cells)
+	} else if !descendCellsAVX2(u.Data, v.Data, u.Rows, v.Rows, 4*u.Cols,
+		users.Rate[:u.Cols], items.Rate[:u.Cols], users.Decay[:u.Rows], items.Decay[:v.Rows], &cells[0].User, len(cells)) {
+		panic("kernel: a cell names a row that does not exist")
+	}
+}
+
+func descendContests(users, items Matrix, contests []Contest, rate, decay float32) {
+	if !hasAVX2 {
+		descendContestsGo(users, items, contests, rate, decay)
+	} else if !descendContestsAVX2(users.Data, items.Data, users.Rows, items.Rows, 4*users.Cols,
+		rate, 1-Rivals*rate*decay, 1-rate*decay, &contests[0].User, len(contests)) {
+		panic("kernel: a contest names a row that does not exist")
+	}
+}

@@ -1,0 +1,104 @@
+package kernel
+
+import (
+	"math"
+	"slices"
+	"testing"
+)
+
+var descentWidths = []int{8, 24, 64, 72}
+
+func TestDescendCellsMatchesPortableGo(t *testing.T) {
+	s := newSampler(t)
+	for _, cols := range descentWidths {
+		cells := make([]Cell, 40)
+		for i := range cells {
+			cells[i] = Cell{s.Int32N(5), s.Int32N(9), s.Float32()}
+		}
+		var got, want [2]Side
+		for i, rows := range []int{5, 9} {
+			got[i] = Side{s.matrix(rows, cols), s.vector(cols), s.vector(rows)}
+			Scale(0.01, got[i].Rate)
+			want[i] = Side{got[i].Table.Clone(), got[i].Rate, got[i].Decay}
+		}
+		DescendCells(&got[0], &got[1], cells)
+		descendCellsGo(&want[0], &want[1], cells)
+		near(t, got[0].Table.Data, want[0].Table.Data, 1e-5, "users", cols)
+		near(t, got[1].Table.Data, want[1].Table.Data, 1e-5, "items", cols)
+	}
+}
+
+func TestDescendContestsMatchesPortableGo(t *testing.T) {
+	s := newSampler(t)
+	for _, cols := range descentWidths {
+		contests := make([]Contest, 40)
+		for i := range contests {
+			contests[i] = Contest{s.Int32N(5), [8]int32(s.rows(8, 12))}
+		}
+		users, items := s.matrix(5, cols), s.matrix(12, cols)
+		wantUsers, wantItems := users.Clone(), items.Clone()
+		DescendContests(users, items, contests, 0.01, 0.1)
+		descendContestsGo(wantUsers, wantItems, contests, 0.01, 0.1)
+		near(t, users.Data, wantUsers.Data, 1e-5, "users", cols)
+		near(t, items.Data, wantItems.Data, 1e-5, "items", cols)
+	}
+}
+
+// checkStep fails unless step, at a rate of 1, subtracts from x the gradient
+// of loss by central differences.
+func checkStep(t *testing.T, x []float32, loss func() float64, step func()) {
+	t.Helper()
+	const h = 1.0 / 128
+	want := slices.Clone(x)
+	for i, v := range x {
+		x[i] = v + h
+		above := loss()
+		x[i] = v - h
+		want[i] -= float32((above - loss()) / (2 * h))
+		x[i] = v
+	}
+	step()
+	near(t, x, want, 1e-3, "after a step")
+}
+
+func TestDescentFollowsTheGradient(t *testing.T) {
+	const decay = 0.25
+	all := newSampler(t).matrix(2+Rivals, Lanes)
+	users, items := all.Slice(0, 1), all.Slice(1, all.Rows)
+	product := func(a, b int) float64 { return float64(Dot(all.Row(a), all.Row(b))) }
+
+	ones := slices.Repeat([]float32{1}, Lanes)
+	decays := slices.Repeat([]float32{decay}, Lanes)
+	checkStep(t, all.Data, func() float64 {
+		return (math.Pow(0.5-product(0, 1), 2) + decay*(product(0, 0)+product(1, 1))) / 2
+	}, func() {
+		DescendCells(&Side{users, ones, decays}, &Side{items, ones, decays}, []Cell{{0, 0, 0.5}})
+	})
+
+	checkStep(t, all.Data, func() (sum float64) {
+		for r := 2; r < all.Rows; r++ {
+			sum += math.Log1p(math.Exp(product(0, r)-product(0, 1))) + decay*(product(0, 0)+product(1, 1)+product(r, r))/2
+		}
+		return sum
+	}, func() {
+		DescendContests(users, items, []Contest{{0, [8]int32{0, 1, 2, 3, 4, 5, 6, 7}}}, 1, decay)
+	})
+}
+
+func TestDescentRefusesMissingRows(t *testing.T) {
+	table, ones := NewMatrix(2, Lanes), make([]float32, Lanes)
+	side := &Side{table, ones, ones}
+	for name, call := range map[string]func(){
+		"cell":    func() { DescendCells(side, side, []Cell{{Item: 2}}) },
+		"contest": func() { DescendContests(table, table, []Contest{{Items: [8]int32{7: -1}}}, 1, 1) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			defer func() {
+				if recover() == nil {
+					t.Error("no panic")
+				}
+			}()
+			call()
+		})
+	}
+}

@@ -1,0 +1,200 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+const (
+	// The sizes of kernel.Cell and kernel.Contest.
+	cellBytes    = 12
+	contestBytes = 36
+	// usualRowBytes is the width of the default models, whose loops are unrolled.
+	usualRowBytes = 8 * vectorBytes
+	// cellsAhead is how many cells early a user's row is fetched.
+	cellsAhead = 6
+)
+
+// tablesSignature begins the signature of both kernels.
+const tablesSignature = "func(users, items []float32, userRows, itemRows, rowBytes int, "
+
+func descendKernels() {
+	begin("descendCells", tablesSignature+"userRate, itemRate, userDecay, itemDecay []float32, steps *int32, n int) bool")
+	eachStep(cellBytes, descendCell)
+	begin("descendContests", tablesSignature+"rate, keepChosen, keepRival float32, steps *int32, n int) bool")
+	pushes := AllocLocal(vectorBytes)
+	eachStep(contestBytes, func(d descent) { descendContest(d, pushes) })
+}
+
+// A descent emits one step, whose indexes are at step.
+type descent struct {
+	step     Mem
+	left     reg.Register
+	unrolled bool
+}
+
+// eachStep emits body for every step, once for the usual width and once for
+// any. The function returns false at the first row that does not exist.
+func eachStep(stepBytes int, body func(descent)) {
+	d := descent{step: Mem{Base: integer("steps")}, left: integer("n")}
+	finish := func(ok uint8) {
+		result := GP8()
+		MOVB(U8(ok), result)
+		Store(result, ReturnIndex(0))
+		end()
+	}
+	CMPQ(argument("rowBytes"), U32(usualRowBytes))
+	JNE(LabelRef("anyWidth"))
+	for _, d.unrolled = range []bool{true, false} {
+		if !d.unrolled {
+			Label("anyWidth")
+		}
+		repeat(d.left, func() {
+			body(d)
+			ADDQ(U8(stepBytes), d.step.Base)
+		})
+		finish(1)
+	}
+	Label("missing")
+	finish(0)
+}
+
+// row returns the address of the row of "user" or "item" whose index is at
+// this offset from the step.
+func (d descent) row(side string, offset int) reg.Register {
+	table, err := Param(side + "s").Base().Resolve()
+	if err != nil {
+		panic(err)
+	}
+	row := GP64()
+	MOVLQSX(d.step.Offset(offset), row)
+	CMPQ(row, argument(side+"Rows"))
+	JAE(LabelRef("missing"))
+	if d.unrolled {
+		SHLQ(U8(8), row)
+	} else {
+		IMULQ(argument("rowBytes"), row)
+	}
+	ADDQ(table.Addr, row)
+	return row
+}
+
+// across emits body for each vector of a row.
+func (d descent) across(body func(column func(row reg.Register) Mem)) {
+	if d.unrolled {
+		for at := 0; at < usualRowBytes; at += vectorBytes {
+			scope(func() { body(func(row reg.Register) Mem { return Mem{Base: row, Disp: at} }) })
+		}
+		return
+	}
+	at, loop := counter(), newLabel("across")
+	Label(loop)
+	scope(func() { body(func(row reg.Register) Mem { return Mem{Base: row, Index: at, Scale: 1} }) })
+	ADDQ(U8(vectorBytes), at)
+	CMPQ(at, argument("rowBytes"))
+	JL(LabelRef(loop))
+}
+
+func (d descent) prefetch(side string, offset int) {
+	row := d.row(side, offset)
+	for at := 0; at < usualRowBytes; at += 2 * vectorBytes {
+		PREFETCHT0(Mem{Base: row, Disp: at})
+	}
+}
+
+func descendCell(d descent) {
+	near := newLabel("nearEnd")
+	CMPQ(d.left, U8(cellsAhead))
+	JLE(LabelRef(near))
+	d.prefetch("user", cellsAhead*cellBytes)
+	d.prefetch("item", cellsAhead*cellBytes+4)
+	Label(near)
+
+	u, v, sum := d.row("user", 0), d.row("item", 4), zeros(1)[0]
+	d.across(func(column func(reg.Register) Mem) { VFMADD231PS(column(v), loaded(column(u)), sum) })
+	fold(VADDPS, sum)
+	miss := broadcast(d.step.Offset(8))
+	VSUBPS(sum, miss, miss)
+	decayOf := func(decays string, offset int) vec {
+		row := GP64()
+		MOVLQSX(d.step.Offset(offset), row)
+		return broadcast(Mem{Base: base(decays), Index: row, Scale: 4})
+	}
+	userDecay, itemDecay := decayOf("userDecay", 0), decayOf("itemDecay", 4)
+	userRate, itemRate := base("userRate"), base("itemRate")
+	d.across(func(column func(reg.Register) Mem) {
+		move := func(own, partner, decay vec, rate, row reg.Register) {
+			next := vector()
+			VMULPS(own, decay, next)
+			VFMSUB231PS(miss, partner, next)
+			VFMADD132PS(column(rate), own, next)
+			VMOVUPS(next, column(row))
+		}
+		a, b := loaded(column(u)), loaded(column(v))
+		move(a, b, userDecay, userRate, u)
+		move(b, a, itemDecay, itemRate, v)
+	})
+}
+
+func descendContest(d descent, pushes Mem) {
+	u := d.row("user", 0)
+	var rows [lanes]reg.Register
+	for k := range rows {
+		rows[k] = d.row("item", 4+4*k)
+	}
+	scope(func() {
+		sums := zeros(lanes)
+		d.across(func(column func(reg.Register) Mem) {
+			a := loaded(column(u))
+			for k, row := range rows {
+				VFMADD231PS(column(row), a, sums[k])
+			}
+		})
+		VMOVUPS(contestPushes(laneSums(sums)), pushes)
+	})
+	var push [lanes]vec
+	for k := range push {
+		push[k] = broadcast(pushes.Offset(4 * k))
+	}
+	keepChosen, keepRival := broadcast(argument("keepChosen")), broadcast(argument("keepRival"))
+	d.across(func(column func(reg.Register) Mem) {
+		a, next, b, keep := loaded(column(u)), vector(), vector(), keepChosen
+		VMULPS(a, keepChosen, next)
+		for k, row := range rows {
+			VMOVUPS(column(row), b)
+			VFMADD231PS(push[k], b, next)
+			VMULPS(keep, b, b)
+			VFMADD231PS(push[k], a, b)
+			VMOVUPS(b, column(row))
+			keep = keepRival
+		}
+		VMOVUPS(next, column(u))
+	})
+}
+
+// laneSums returns the vector whose k-th lane is the sum of the lanes of v[k].
+func laneSums(v []vec) vec {
+	for _, pair := range [][2]int{{0, 1}, {2, 3}, {4, 5}, {6, 7}, {0, 2}, {4, 6}} {
+		VHADDPS(v[pair[1]], v[pair[0]], v[pair[0]])
+	}
+	VPERM2F128(U8(0x21), v[4], v[0], v[1])
+	VBLENDPS(U8(0xf0), v[4], v[0], v[0])
+	VADDPS(v[1], v[0], v[0])
+	return v[0]
+}
+
+// contestPushes returns −rate·sigmoid(scores[k] − scores[0]) in lanes 1 to 7,
+// and the opposite of their sum in lane 0.
+func contestPushes(scores vec) vec {
+	margin := broadcast(scores.AsX())
+	VSUBPS(scores, margin, margin)
+	push := exp(margin)
+	VADDPS(constant(1), push, push)
+	VDIVPS(push, broadcast(argument("rate")), push)
+	VBLENDPS(U8(1), constant(0), push, scores)
+	VXORPS(bits(signBit), scores, push)
+	fold(VADDPS, scores)
+	VBLENDPS(U8(1), scores, push, push)
+	return push
+}

@@ -31,6 +31,11 @@ type Dataset struct {
 	Split              Split
 	// Notes are what the user should be told: dropped rows, merged classes.
 	Notes []string
+
+	// The tables keep ids of their own, and are joined to Users and Items when
+	// a column is asked for.
+	userTable, itemTable *sideTable
+	origin               origin
 }
 
 // Unknown is the class of a user who did not disclose an attribute.
@@ -42,6 +47,8 @@ type Attribute struct {
 	Classes []string
 	// Of holds each user's index into Classes, or Unknown.
 	Of []int16
+	// Notes say how values became classes.
+	Notes []string
 }
 
 // Groups puts each item in any number of groups, or skills.
@@ -49,5 +56,6 @@ type Groups struct {
 	Column string
 	Names  []string
 	// Of holds each item's ascending indexes into Names.
-	Of [][]int32
+	Of    [][]int32
+	Notes []string
 }

@@ -53,3 +53,79 @@ func (r Rows) Transposed(items int) Rows {
 	}
 	return out
 }
+
+// newRows returns empty rows with room for size interactions.
+func newRows(users, size int, valued bool) Rows {
+	r := Rows{Start: make([]int, users+1), Item: make([]int32, 0, size)}
+	if valued {
+		r.Value = make([]float32, 0, size)
+	}
+	return r
+}
+
+// push appends item with the value at position at of from.
+func (r *Rows) push(item int32, from Rows, at int) {
+	r.Item = append(r.Item, item)
+	if r.Value != nil {
+		r.Value = append(r.Value, from.Value[at])
+	}
+}
+
+// Partition divides the rows by keep, which is called once for each, in order.
+func (r Rows) Partition(keep func(user int, item int32) bool) (kept, rest Rows) {
+	marks, n := make([]bool, r.Len()), 0
+	for u := range r.Users() {
+		for at := r.Start[u]; at < r.Start[u+1]; at++ {
+			if marks[at] = keep(u, r.Item[at]); marks[at] {
+				n++
+			}
+		}
+	}
+	kept, rest = newRows(r.Users(), n, r.Value != nil), newRows(r.Users(), r.Len()-n, r.Value != nil)
+	for u := range r.Users() {
+		for at := r.Start[u]; at < r.Start[u+1]; at++ {
+			if marks[at] {
+				kept.push(r.Item[at], r, at)
+			} else {
+				rest.push(r.Item[at], r, at)
+			}
+		}
+		kept.Start[u+1], rest.Start[u+1] = kept.Len(), rest.Len()
+	}
+	return kept, rest
+}
+
+// Merge returns the union of parts, which have the same users and must not be
+// changed afterwards. A pair that is in several takes its value from the last.
+func Merge(parts ...Rows) Rows {
+	var all Rows
+	for i, part := range parts {
+		switch {
+		case i == 0 || all.Len() == 0 && part.Len() > 0:
+			all = part
+		case part.Len() > 0:
+			all = mergeTwo(all, part)
+		}
+	}
+	return all
+}
+
+func mergeTwo(a, b Rows) Rows {
+	out := newRows(a.Users(), a.Len()+b.Len(), a.Value != nil && b.Value != nil)
+	for u := range a.Users() {
+		i, end := a.Start[u], a.Start[u+1]
+		for j := b.Start[u]; j < b.Start[u+1]; j++ {
+			for ; i < end && a.Item[i] <= b.Item[j]; i++ {
+				if a.Item[i] < b.Item[j] {
+					out.push(a.Item[i], a, i)
+				}
+			}
+			out.push(b.Item[j], b, j)
+		}
+		for ; i < end; i++ {
+			out.push(a.Item[i], a, i)
+		}
+		out.Start[u+1] = out.Len()
+	}
+	return out
+}

@@ -1,0 +1,116 @@
+package dataset
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/evenhand-go/evenhand/internal/random"
+)
+
+func (d *Dataset) parts() [3]*Rows { return [3]*Rows{&d.Train, &d.Valid, &d.Test} }
+
+// Align returns the data indexed by a model's ids. Nil keeps the data's own.
+// Rows of other users and items are dropped, and counted in Notes.
+func (d *Dataset) Align(users, items *IDs) *Dataset {
+	users, items = cmp.Or(users, d.Users), cmp.Or(items, d.Items)
+	if users.Equal(d.Users) && items.Equal(d.Items) {
+		return d
+	}
+	out := *d
+	out.Users, out.Items, out.Notes = users, items, slices.Clone(d.Notes)
+	from, _ := users.Match(d.Users)
+	to, _ := d.Items.Match(items)
+	dropped := 0
+	for _, part := range out.parts() {
+		dropped += part.Len()
+		*part = part.reindexed(from, to)
+		dropped -= part.Len()
+	}
+	if dropped > 0 {
+		out.Notes = append(out.Notes, fmt.Sprintf("Left out %s whose user or item the model has no training row for.", count(dropped, "row")))
+	}
+	out.noteMismatch(Mismatch("user", d.Users, "the data", users, "the model"))
+	out.noteMismatch(Mismatch("item", d.Items, "the data", items, "the model"))
+	return &out
+}
+
+func (d *Dataset) noteMismatch(mismatch string) {
+	if mismatch != "" {
+		d.Notes = append(d.Notes, "Check the ids, since "+mismatch+".")
+	}
+}
+
+// reindexed gives user u the rows of user from[u], with item i renamed to[i].
+// Either may be -1.
+func (r Rows) reindexed(from, to []int32) Rows {
+	out := newRows(len(from), r.Len(), r.Value != nil)
+	sorted := true
+	for u, old := range from {
+		if old >= 0 {
+			last := int32(-1)
+			for at := r.Start[old]; at < r.Start[old+1]; at++ {
+				if item := to[r.Item[at]]; item >= 0 {
+					out.push(item, r, at)
+					sorted, last = sorted && item > last, item
+				}
+			}
+		}
+		out.Start[u+1] = out.Len()
+	}
+	if !sorted { // Respelled ids may come in another order.
+		return out.Transposed(int(slices.Max(to)) + 1).Transposed(len(from))
+	}
+	return out
+}
+
+// Trained returns the data aligned to the users and items that have a training row.
+func (d *Dataset) Trained() *Dataset {
+	trained := make([]bool, d.Items.Len())
+	for _, item := range d.Train.Item {
+		trained[item] = true
+	}
+	return d.Align(
+		d.Users.where(func(u int) bool { return len(d.Train.Items(u)) > 0 }),
+		d.Items.where(func(i int) bool { return trained[i] }))
+}
+
+func (ids *IDs) where(keep func(int) bool) *IDs {
+	kept := make([]string, 0, ids.Len())
+	for i, id := range ids.sorted {
+		if keep(i) {
+			kept = append(kept, id)
+		}
+	}
+	return &IDs{kept}
+}
+
+// All returns the training, validation and test rows together.
+func (d *Dataset) All() Rows { return Merge(d.Train, d.Valid, d.Test) }
+
+// Fingerprint identifies the training rows by their ids and values.
+func (d *Dataset) Fingerprint() string {
+	users, items := d.Users.hashes(0, "user"), d.Items.hashes(0, "item")
+	var sum uint64
+	for u, user := range users {
+		for at := d.Train.Start[u]; at < d.Train.Start[u+1]; at++ {
+			h := random.Mix(user + items[d.Train.Item[at]])
+			if d.Train.Value != nil {
+				h = random.Mix(h + uint64(math.Float32bits(d.Train.Value[at])))
+			}
+			sum += h
+		}
+	}
+	return fmt.Sprintf("%016x", sum)
+}
+
+// hashes are the same for ids that a spreadsheet has respelled.
+func (ids *IDs) hashes(seed uint64, kind string) []uint64 {
+	seed = random.Hash(seed, kind)
+	hashes := make([]uint64, ids.Len())
+	for i, id := range ids.sorted {
+		hashes[i] = random.Hash(seed, asNumber(id))
+	}
+	return hashes
+}

@@ -1,0 +1,128 @@
+package dataset
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/evenhand-go/evenhand/internal/table"
+)
+
+// MaxGroups is the most groups or skills that a column may have.
+const MaxGroups = 10000
+
+const skillsColumn = "skills"
+
+// groupColumn also finds a column by its singular or plural, and RecBole's name
+// for MovieLens's genres.
+func (d *Dataset) groupColumn(name string) *column {
+	c := cmp.Or(d.itemTable.find(name), d.itemTable.find(name+"s"), d.itemTable.find(strings.TrimSuffix(name, "s")))
+	if c == nil && key(name) == "genres" {
+		return d.itemTable.find("class")
+	}
+	return c
+}
+
+// Groups returns a column of the items' table as groups, in the order of their
+// names. A subset keeps only the groups that it names.
+func (d *Dataset) Groups(column string, subset []string) (Groups, error) {
+	if d.itemTable == nil {
+		return Groups{}, fmt.Errorf("the data has no items table to take %s from; add items.csv, or name a file with --items", table.Quote(column))
+	}
+	c := d.groupColumn(column)
+	if c == nil {
+		return Groups{}, fmt.Errorf("%s has no column %s; its columns are %s", d.itemTable.name, table.Quote(column), table.List(d.itemTable.columnNames(), 20))
+	}
+	g := d.groups(column, c)
+	if len(g.Names) == 0 {
+		cause := cmp.Or(Mismatch("item", d.itemTable.ids, d.itemTable.name, d.Items, "the rest of the data"), "fill it in for some items in "+d.itemTable.name)
+		return Groups{}, fmt.Errorf("no item has any %s; %s", column, cause)
+	}
+	if len(subset) > 0 {
+		keep := make([]bool, len(g.Names))
+		for _, name := range subset {
+			i := slices.IndexFunc(g.Names, func(have string) bool { return valueKey(have, c.numbers) == valueKey(name, c.numbers) })
+			if i < 0 {
+				return Groups{}, fmt.Errorf("--groups names %s, which no item has; %s has %s", table.Quote(name), column, table.List(g.Names, 30))
+			}
+			keep[i] = true
+		}
+		g.keep(keep)
+	}
+	if len(g.Names) > MaxGroups {
+		return Groups{}, fmt.Errorf("%s has %d groups, more than the limit of %d; choose some with --groups", column, len(g.Names), MaxGroups)
+	}
+	if n := g.ungrouped(); n > 0 {
+		g.Notes = append(g.Notes, fmt.Sprintf("%s: %d of %s belong to none.", column, n, count(len(g.Of), "item")))
+	}
+	return g, nil
+}
+
+// Skills returns the items' skills, and whether the data has any. They come
+// from the Q-matrix if one was given, and otherwise from the skills column.
+func (d *Dataset) Skills() (Groups, bool) {
+	g, err := d.Groups(skillsColumn, nil)
+	return g, err == nil
+}
+
+func (d *Dataset) groups(name string, c *column) Groups {
+	members := newInterner()
+	lists := make([][]int32, len(c.values))
+	for i, value := range c.values {
+		for member := range strings.FieldsFuncSeq(value, func(r rune) bool { return r == '|' || c.spaced && r == ' ' }) {
+			// MovieLens has both of these for a film with no genre.
+			if !c.isMissing(member) && value != "(no genres listed)" && value != "unknown" {
+				lists[i] = append(lists[i], members.add([]byte(member)))
+			}
+		}
+	}
+	uses := make([]int, members.len())
+	for _, value := range c.of {
+		for _, member := range lists[value] {
+			uses[member]++
+		}
+	}
+	classes := merged(name, members.strings(), uses, c.numbers)
+	g := Groups{Column: name, Names: classes.names, Of: make([][]int32, d.Items.Len()), Notes: classes.notes}
+	used := make([]bool, len(g.Names))
+	for row, item := range d.itemTable.owners(d.Items) {
+		if item < 0 {
+			continue
+		}
+		for _, member := range lists[c.of[row]] {
+			g.Of[item], used[classes.of[member]] = append(g.Of[item], classes.of[member]), true
+		}
+	}
+	for item, of := range g.Of {
+		slices.Sort(of)
+		g.Of[item] = slices.Compact(of)
+	}
+	g.keep(used)
+	return g
+}
+
+// keep drops the groups that are not marked.
+func (g *Groups) keep(marked []bool) {
+	index := make([]int32, len(g.Names))
+	var names []string
+	for group, name := range g.Names {
+		if marked[group] {
+			index[group], names = int32(len(names)), append(names, name)
+		}
+	}
+	g.Names = names
+	for item, of := range g.Of {
+		g.Of[item] = slices.DeleteFunc(of, func(group int32) bool { return !marked[group] })
+		renumber(g.Of[item], index)
+	}
+}
+
+func (g *Groups) ungrouped() (n int) {
+	for _, of := range g.Of {
+		if len(of) == 0 {
+			n++
+		}
+	}
+	return n
+}

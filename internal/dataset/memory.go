@@ -1,0 +1,106 @@
+package dataset
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/evenhand-go/evenhand/internal/table"
+)
+
+// Memory is data that a program already holds.
+type Memory struct {
+	// Interaction i is of Users[i] with Items[i]. Values and Times may be nil.
+	Users, Items []string
+	Values       []float32
+	Times        []float64
+	// UserColumns and ItemColumns map a column's name and then an id to a cell,
+	// written as in a file: "F", "34", "Comedy|Drama".
+	UserColumns, ItemColumns map[string]map[string]string
+}
+
+// New makes data of m, as Load would of the same tables. Options about files
+// do not apply.
+func New(ctx context.Context, m Memory, o Options) (*Dataset, error) {
+	s, err := o.parse()
+	if err != nil {
+		return nil, err
+	}
+	d := &Dataset{
+		userTable: tableOf("the users' table", m.UserColumns), itemTable: tableOf("the items' table", m.ItemColumns),
+		origin: origin{layout: "in memory"},
+	}
+	var sources [3]*source
+	if len(m.Users) > 0 || len(m.Items) > 0 || d.userTable == nil && d.itemTable == nil {
+		if sources[0], err = m.source(s); err != nil {
+			return nil, err
+		}
+	}
+	if err := d.assemble(ctx, s, sources, false); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+func (m Memory) source(s *settings) (*source, error) {
+	out := &source{feedback: s.feedbackOf(""), file: File{Path: "the data"}}
+	switch n := len(m.Users); {
+	case len(m.Items) != n || m.Values != nil && len(m.Values) != n || m.Times != nil && len(m.Times) != n:
+		return nil, fmt.Errorf("the columns differ in length: %d users, %d items, %d values and %d times", n, len(m.Items), len(m.Values), len(m.Times))
+	case n == 0:
+		return nil, errors.New("the data has no interactions")
+	case m.Values == nil && (out.feedback == Ratings || out.feedback == Responses):
+		return nil, fmt.Errorf("the data has no values to take as %s", out.feedback)
+	case m.Values == nil:
+		out.feedback = Implicit
+	}
+	out.valued, out.timed = out.feedback != Implicit, m.Times != nil
+	values, g := newValues(s, out.feedback, "", table.Numbers{}), newGatherer()
+	b := &g.open
+	var cell []byte
+	for i, user := range m.Users {
+		value, fate, err := float32(1), kept, error(nil)
+		if m.Values != nil {
+			cell = strconv.AppendFloat(cell[:0], float64(m.Values[i]), 'g', -1, 32)
+			value, fate, err = values.parse(cell)
+		}
+		if user == "" || m.Items[i] == "" {
+			err = errors.New("an id is empty")
+		} else if out.timed && math.IsNaN(m.Times[i]) {
+			err = errors.New("the time is NaN")
+		}
+		if err != nil {
+			return nil, fmt.Errorf("interaction %d: %w", i, err)
+		}
+		if g.fates[fate]++; fate != kept {
+			continue
+		}
+		b.user, b.item, b.value = append(b.user, g.users.add([]byte(user))), append(b.item, g.items.add([]byte(m.Items[i]))), append(b.value, value)
+		if out.timed {
+			b.time = append(b.time, m.Times[i])
+		}
+	}
+	out.batches = []batch{*b}
+	out.finish([]*gatherer{g})
+	return out, nil
+}
+
+func tableOf(name string, columns map[string]map[string]string) *sideTable {
+	if len(columns) == 0 {
+		return nil
+	}
+	header := slices.Sorted(maps.Keys(columns))
+	var ids []string
+	for _, cells := range columns {
+		ids = slices.AppendSeq(ids, maps.Keys(cells))
+	}
+	b := newSideBuilder(name, header, table.Numbers{})
+	for _, id := range NewIDs(ids).sorted {
+		b.add(id, func(column int) []byte { return []byte(columns[header[column]][id]) })
+	}
+	return b.finish()
+}

@@ -1,0 +1,157 @@
+package dataset
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/evenhand-go/evenhand/internal/table"
+)
+
+// Options say how data is read and split. The zero value suits most data.
+type Options struct {
+	Users    string   `yaml:"users,omitempty" json:"users,omitempty" help:"file of users and their attributes (default: the users file in --data)"`
+	Items    string   `yaml:"items,omitempty" json:"items,omitempty" help:"file of items and their groups (default: the items file in --data)"`
+	UserCol  string   `yaml:"user-col,omitempty" json:"user-col,omitempty" help:"name or number of the column of user ids (default: found by its name)"`
+	ItemCol  string   `yaml:"item-col,omitempty" json:"item-col,omitempty" help:"name or number of the column of item ids (default: found by its name)"`
+	ValueCol string   `yaml:"value-col,omitempty" json:"value-col,omitempty" help:"name or number of the column of ratings or responses (default: found by its name)"`
+	Encoding string   `yaml:"encoding,omitempty" json:"encoding,omitempty" help:"encoding of text files, such as windows-1252 (default utf-8)"`
+	Split    string   `yaml:"split,omitempty" json:"split,omitempty" help:"percentages of training, validation and test rows (default 70,10,20)"`
+	SplitBy  string   `yaml:"split-by,omitempty" json:"split-by,omitempty" help:"hash, or time to test on each user's latest rows (default hash)"`
+	Wide     bool     `yaml:"wide,omitempty" json:"wide,omitempty" help:"the data has a row per user and a column per item"`
+	ItemCols []string `yaml:"item-cols,omitempty" json:"item-cols,omitempty" help:"with --wide, the columns that are items, such as 'CS*,DS*'; the rest are attributes (default: all)"`
+	QMatrix  string   `yaml:"q-matrix,omitempty" json:"q-matrix,omitempty" help:"file with a row per item and a 0/1 column per skill (default: the items' skills column)"`
+	Bins     []string `yaml:"bins,omitempty" json:"bins,omitempty" help:"where to cut a numeric attribute, such as age=18,35,50 (default: quartiles, if it has over 25 values)"`
+	Recode   string   `yaml:"recode,omitempty" json:"recode,omitempty" help:"values to replace, such as 2=1,1=0,9= where nothing after = means unanswered"`
+	Missing  []string `yaml:"missing,omitempty" json:"missing,omitempty" help:"a column's codes for a missing value, such as escs=99"`
+	Feedback string   `yaml:"feedback,omitempty" json:"feedback,omitempty" help:"what the values are: ratings, responses (0 or 1), or implicit (counts) (default: from the data)"`
+
+	// Seed is that of the split.
+	Seed uint64 `yaml:"-" json:"-"`
+	// Binary refuses values other than 0 and 1.
+	Binary bool `yaml:"-" json:"-"`
+}
+
+// settings are Options, checked and parsed.
+type settings struct {
+	Options
+	split Split
+	// bins and missing are by the key of a column's name.
+	bins    map[string][]float64
+	missing map[string][]string
+	recode  map[string]recoded
+}
+
+// recoded is what --recode makes of a value.
+type recoded struct {
+	value float32
+	drop  bool
+}
+
+func (o Options) parse() (*settings, error) {
+	s := &settings{Options: o}
+	if !slices.Contains([]Feedback{"", Ratings, Implicit, Responses}, Feedback(o.Feedback)) {
+		return nil, fmt.Errorf("--feedback is %q; it must be ratings, responses or implicit", o.Feedback)
+	}
+	if len(o.ItemCols) > 0 && !o.Wide {
+		return nil, fmt.Errorf("--item-cols names the columns of wide data; add --wide")
+	}
+	var errs [4]error
+	s.split, errs[0] = parseSplit(o)
+	s.bins, errs[1] = parseBins(o.Bins)
+	s.missing, errs[2] = parseByColumn("--missing", "escs=99", o.Missing)
+	s.recode, errs[3] = parseRecode(o.Recode)
+	return s, cmp.Or(errs[:]...)
+}
+
+func parseSplit(o Options) (Split, error) {
+	split := Split{By: cmp.Or(o.SplitBy, byHash), Seed: o.Seed}
+	if split.By != byHash && split.By != byTime {
+		return split, fmt.Errorf("--split-by is %q; it must be hash or time", o.SplitBy)
+	}
+	parts := strings.Split(cmp.Or(o.Split, "70,10,20"), ",")
+	sum := 0.0
+	for i := 0; i < 3 && len(parts) == 3; i++ {
+		share, err := strconv.ParseFloat(strings.TrimSpace(parts[i]), 64)
+		if err != nil || share < 0 {
+			share = math.NaN()
+		}
+		split.Shares[i], sum = share, sum+share
+	}
+	if math.Abs(sum-100) < 1e-6 && split.Shares[0] > 0 {
+		return split, nil
+	}
+	return split, fmt.Errorf("--split is %q; it must be three percentages that add up to 100, the first above 0, such as 70,10,20", o.Split)
+}
+
+// parseByColumn reads "a=1,2,b=3", however it was divided among flags.
+func parseByColumn(flag, example string, specs []string) (map[string][]string, error) {
+	lists, column := map[string][]string{}, ""
+	for _, spec := range specs {
+		for value := range strings.SplitSeq(spec, ",") {
+			if name, first, ok := strings.Cut(value, "="); ok {
+				column, value = key(name), first
+			}
+			if value = strings.TrimSpace(value); column == "" || value == "" {
+				return nil, fmt.Errorf("%s %s needs a column and values, as in %s %s", flag, table.Quote(spec), flag, example)
+			}
+			lists[column] = append(lists[column], value)
+		}
+	}
+	return lists, nil
+}
+
+func parseBins(specs []string) (map[string][]float64, error) {
+	lists, err := parseByColumn("--bins", "age=18,35,50", specs)
+	bins := map[string][]float64{}
+	for column, list := range lists {
+		for i, text := range list {
+			cut, err := table.Numbers{}.Parse([]byte(text))
+			if err != nil || i > 0 && cut <= bins[column][i-1] {
+				return nil, fmt.Errorf("--bins for %s must be ascending numbers, as in --bins age=18,35,50", column)
+			}
+			bins[column] = append(bins[column], cut)
+		}
+	}
+	return bins, err
+}
+
+func parseRecode(spec string) (map[string]recoded, error) {
+	recode := map[string]recoded{}
+	if spec == "" {
+		return recode, nil
+	}
+	for pair := range strings.SplitSeq(spec, ",") {
+		from, to, ok := strings.Cut(pair, "=")
+		to = strings.TrimSpace(to)
+		value, err := table.Numbers{}.Float32([]byte(to))
+		if !ok || to != "" && err != nil {
+			return nil, fmt.Errorf("--recode has %s; write old=new, as in --recode 2=1,1=0,9= where nothing after = means unanswered", table.Quote(pair))
+		}
+		from = valueKey(from, table.Numbers{})
+		if _, twice := recode[from]; twice {
+			return nil, fmt.Errorf("--recode gives %s twice", table.Quote(from))
+		}
+		recode[from] = recoded{value, to == ""}
+	}
+	return recode, nil
+}
+
+// valueKey is the same for values that differ only in case, in outer spaces or
+// in how a number is spelled.
+func valueKey(value string, numbers table.Numbers) string {
+	value = strings.TrimSpace(value)
+	if number, err := numbers.Parse([]byte(value)); err == nil {
+		return formatNumber(number)
+	}
+	return strings.ToLower(norm.NFC.String(value))
+}
+
+func formatNumber(number float64) string {
+	return strconv.FormatFloat(number+0, 'f', -1, 64) // Adding 0 turns -0 into 0.
+}

@@ -1,0 +1,111 @@
+package dataset
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/evenhand-go/evenhand/internal/random"
+	"github.com/evenhand-go/evenhand/internal/work"
+)
+
+// The values of Split.By.
+const (
+	byHash  = "hash"
+	byTime  = "time"
+	byGiven = "given"
+)
+
+// userGrain is how many users a core takes at a time.
+const userGrain = 256
+
+// divide splits all into the three parts, as d.Split says. Only a split by
+// time needs the time of each row.
+func (d *Dataset) divide(ctx context.Context, all Rows, times []float64) error {
+	users, items := d.Users.hashes(d.Split.Seed, "user"), d.Items.hashes(d.Split.Seed, "item")
+	draw := func(u, at int) float64 { return random.Unit(random.Mix(users[u] + items[all.Item[at]])) }
+	parts, partOf := d.parts(), make([]uint8, all.Len())
+	for _, part := range parts {
+		*part = Rows{Start: make([]int, all.Users()+1)}
+	}
+	valid, test := d.Split.Shares[1]/100, d.Split.Shares[2]/100
+	err := work.For(ctx, all.Users(), userGrain, func(_, lo, hi int) {
+		var order []int
+		for u := lo; u < hi; u++ {
+			first, end := all.Start[u], all.Start[u+1]
+			if d.Split.By == byTime {
+				order = order[:0]
+				for at := first; at < end; at++ {
+					order = append(order, at)
+				}
+				slices.SortFunc(order, func(a, b int) int {
+					return cmp.Or(cmp.Compare(times[b], times[a]), cmp.Compare(draw(u, a), draw(u, b)), a-b)
+				})
+				// The earliest row always trains, so that the user is known.
+				for rank, at := range order[:max(0, len(order)-1)] {
+					partOf[at] = partAt((float64(rank)+0.5)/float64(len(order)), valid, test)
+				}
+			} else {
+				for at := first; at < end; at++ {
+					partOf[at] = partAt(draw(u, at), valid, test)
+				}
+			}
+			var sizes [3]int
+			for _, p := range partOf[first:end] {
+				sizes[p]++
+			}
+			for p, part := range parts {
+				part.Start[u+1] = sizes[p]
+			}
+		}
+	})
+	for _, part := range parts {
+		part.Item = make([]int32, accumulate(part.Start))
+		if all.Value != nil {
+			part.Value = make([]float32, part.Len())
+		}
+	}
+	return cmp.Or(err, work.For(ctx, all.Users(), userGrain, func(_, lo, hi int) {
+		next := [3]int{d.Train.Start[lo], d.Valid.Start[lo], d.Test.Start[lo]}
+		for at := all.Start[lo]; at < all.Start[hi]; at++ {
+			p := partOf[at]
+			parts[p].Item[next[p]] = all.Item[at]
+			if all.Value != nil {
+				parts[p].Value[next[p]] = all.Value[at]
+			}
+			next[p]++
+		}
+	}))
+}
+
+// partAt returns the part at x in [0, 1). Test rows come first, so they stay
+// the same when only the validation share changes.
+func partAt(x, valid, test float64) uint8 {
+	// Sign bits, because the branch could not be predicted.
+	return uint8(math.Float64bits(x-test)>>63 + math.Float64bits(x-(test+valid))>>63)
+}
+
+// accumulate turns counts into running totals, and returns the last.
+func accumulate(counts []int) int {
+	for i := 1; i < len(counts); i++ {
+		counts[i] += counts[i-1]
+	}
+	return counts[len(counts)-1]
+}
+
+// overlap counts the pairs of r that are also in train.
+func (r Rows) overlap(train Rows) (n int) {
+	for u := range r.Users() {
+		seen := train.Items(u)
+		for _, item := range r.Items(u) {
+			for len(seen) > 0 && seen[0] < item {
+				seen = seen[1:]
+			}
+			if len(seen) > 0 && seen[0] == item {
+				n++
+			}
+		}
+	}
+	return n
+}

@@ -1,0 +1,227 @@
+package dataset
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/rand/v2"
+	"strconv"
+
+	"github.com/evenhand-go/evenhand/internal/random"
+	"github.com/evenhand-go/evenhand/internal/table"
+	"github.com/evenhand-go/evenhand/internal/work"
+)
+
+// SyntheticOptions size generated data. The zero value gives the demonstration.
+type SyntheticOptions struct {
+	// Users is 3,000 by default, and Items 600, or 60 for responses.
+	Users, Items int
+	// Rows is 80 a user by default, or 40 for responses, and is met unless it
+	// would give some user over half of the items (for responses, over all).
+	Rows int
+	Seed uint64
+	// Feedback is Ratings by default.
+	Feedback Feedback
+}
+
+// The planted structure. The first trait follows gender and the second age.
+const (
+	traits      = 6
+	genderShift = 0.8
+	ageShift    = 0.6
+)
+
+var (
+	syntheticAges   = []string{"18-29", "30-49", "50+"}
+	syntheticSkills = []string{"algebra", "geometry", "number", "statistics"}
+	// Later groups are both less often seen and rated lower.
+	syntheticGroups = []struct {
+		name          string
+		seen, quality float64
+	}{{"mainstream", 1, 0.25}, {"classic", 0.7, 0.05}, {"indie", 0.45, -0.1}, {"foreign", 0.3, -0.25}}
+)
+
+type syntheticUser struct {
+	gender, age int
+	bias        float64
+	taste       [traits]float64
+}
+
+type syntheticItem struct {
+	group, skill, secondSkill int
+	quality, sharpness        float64
+	traits                    [traits]float64
+}
+
+type generator struct {
+	SyntheticOptions
+	users []syntheticUser
+	items []syntheticItem
+	// byPopularity lists the items, the most popular first.
+	byPopularity []int
+}
+
+// Synthetic generates data whose activity and popularity are skewed, whose
+// users' tastes give away their "gender" and "age", and whose items' "groups"
+// are unequally popular. Responses have "skills" as well, and ability rises
+// with age. Ids count from 1, and time and memory are linear in the rows.
+func Synthetic(o SyntheticOptions) *Dataset {
+	o.Users, o.Feedback = cmp.Or(o.Users, 3000), cmp.Or(o.Feedback, Ratings)
+	if o.Feedback == Responses {
+		o.Items, o.Rows = cmp.Or(o.Items, 60), cmp.Or(o.Rows, 40*o.Users)
+	}
+	o.Items, o.Rows = cmp.Or(o.Items, 600), cmp.Or(o.Rows, 80*o.Users)
+	g := newGenerator(o)
+	d := &Dataset{
+		Users: countingIDs(o.Users), Items: countingIDs(o.Items), Feedback: o.Feedback,
+		Split: Split{By: byHash, Shares: [3]float64{70, 10, 20}, Seed: o.Seed}, origin: origin{layout: "synthetic"},
+	}
+	d.userTable, d.itemTable = g.tables(d.Users, d.Items)
+
+	// The steps below fail only when their context ends.
+	ctx := context.Background()
+	rows := Rows{Start: g.activity()}
+	rows.Item = make([]int32, accumulate(rows.Start))
+	if o.Feedback != Implicit {
+		rows.Value = make([]float32, rows.Len())
+	}
+	taken := work.NewScratch(ctx, func() []bool { return make([]bool, o.Items) })
+	_ = work.For(ctx, o.Users, userGrain, func(worker, lo, hi int) {
+		for u := lo; u < hi; u++ {
+			g.interact(u, rows.Items(u), rows.Values(u), taken.Of(worker))
+		}
+	})
+	rows, _, _, _ = sortRows(ctx, rows, nil, o.Items, false)
+	_ = d.divide(ctx, rows, nil)
+	return d
+}
+
+func countingIDs(n int) *IDs {
+	names := make([]string, n)
+	for i := range names {
+		names[i] = strconv.Itoa(i + 1)
+	}
+	return &IDs{names}
+}
+
+func newGenerator(o SyntheticOptions) *generator {
+	rng := random.New(o.Seed, "synthetic", 0)
+	g := &generator{o, make([]syntheticUser, o.Users), make([]syntheticItem, o.Items), rng.Perm(o.Items)}
+	normals := func() (v [traits]float64) {
+		for i := range v {
+			v[i] = rng.NormFloat64()
+		}
+		return v
+	}
+	for u := range g.users {
+		user := syntheticUser{gender: rng.IntN(2), age: rng.IntN(len(syntheticAges)), bias: rng.NormFloat64(), taste: normals()}
+		user.taste[0] = 0.7*user.taste[0] + genderShift*float64(2*user.gender-1)
+		user.taste[1] = 0.7*user.taste[1] + ageShift*float64(2*user.age-2)
+		g.users[u] = user
+	}
+	for rank, i := range g.byPopularity {
+		g.items[i] = syntheticItem{
+			group: rank % len(syntheticGroups), skill: i % len(syntheticSkills), secondSkill: rng.IntN(len(syntheticSkills)),
+			quality: rng.NormFloat64(), sharpness: 1.3 * math.Exp(0.3*rng.NormFloat64()), traits: normals(),
+		}
+	}
+	return g
+}
+
+func (g *generator) tables(users, items *IDs) (userTable, itemTable *sideTable) {
+	b := newSideBuilder("the synthetic users", []string{"gender", "age"}, table.Numbers{})
+	for u, user := range g.users {
+		cells := [...]string{"FM"[user.gender : user.gender+1], syntheticAges[user.age]}
+		b.add(users.At(u), func(column int) []byte { return []byte(cells[column]) })
+	}
+	userTable = b.finish()
+	header := []string{"groups"}
+	if g.Feedback == Responses {
+		header = append(header, skillsColumn)
+	}
+	b = newSideBuilder("the synthetic items", header, table.Numbers{})
+	for i, item := range g.items {
+		cells := [...]string{syntheticGroups[item.group].name, syntheticSkills[item.skill] + "|" + syntheticSkills[item.secondSkill]}
+		b.add(items.At(i), func(column int) []byte { return []byte(cells[column]) })
+	}
+	return userTable, b.finish()
+}
+
+// activity returns a zero and then each user's number of rows: a floor, and a
+// log-normal share of the rest.
+func (g *generator) activity() []int {
+	most, spread := max(1, g.Items/2), 0.9
+	if g.Feedback == Responses {
+		most, spread = g.Items, 0.3
+	}
+	rng := random.New(g.Seed, "synthetic activity", 0)
+	weights, total := make([]float64, g.Users), 0.0
+	for u := range weights {
+		weights[u] = math.Exp(spread * rng.NormFloat64())
+		total += weights[u]
+	}
+	left := min(g.Rows, most*g.Users)
+	floor := left / g.Users / 4
+	shared := float64(left - floor*g.Users)
+	counts := make([]int, g.Users+1)
+	for u, weight := range weights {
+		counts[u+1] = min(most, floor+int(shared*weight/total))
+		left -= counts[u+1]
+	}
+	for u := 0; left > 0; u = (u + 1) % g.Users {
+		if counts[u+1] < most {
+			counts[u+1]++
+			left--
+		}
+	}
+	return counts
+}
+
+// interact fills in one user's rows. taken is all false before and after.
+func (g *generator) interact(u int, items []int32, values []float32, taken []bool) {
+	rng, user := random.New(g.Seed, "synthetic rows", u), &g.users[u]
+	for n := range items {
+		i := g.choose(rng, user, taken)
+		items[n], taken[i] = int32(i), true
+		switch item := &g.items[i]; g.Feedback {
+		case Ratings:
+			mean := 3.5 + 0.3*user.bias + 0.3*item.quality + syntheticGroups[item.group].quality + 0.3*affinity(user, item)
+			values[n] = float32(min(5, max(1, math.Round(mean+0.5*rng.NormFloat64()))))
+		case Responses:
+			ability := 0.85*user.bias + 0.3*user.taste[1] + 0.3*(user.taste[2+item.skill]+user.taste[2+item.secondSkill])
+			if rng.Float64() < sigmoid(item.sharpness*(ability+item.quality)) {
+				values[n] = 1
+			}
+		case Implicit:
+		}
+	}
+	for _, i := range items {
+		taken[i] = false
+	}
+}
+
+// choose offers items by popularity until the user takes one. After some
+// refusals any free item will do, which bounds the work.
+func (g *generator) choose(rng *rand.Rand, user *syntheticUser, taken []bool) int {
+	for try := 0; try < 40 && g.Feedback != Responses; try++ {
+		x := rng.Float64()
+		i := g.byPopularity[int(x*x*float64(g.Items))]
+		if item := &g.items[i]; !taken[i] && rng.Float64() < syntheticGroups[item.group].seen*sigmoid(affinity(user, item)-1) {
+			return i
+		}
+	}
+	for {
+		if i := rng.IntN(g.Items); !taken[i] {
+			return i
+		}
+	}
+}
+
+func affinity(user *syntheticUser, item *syntheticItem) (sum float64) {
+	for t, taste := range user.taste {
+		sum += taste * item.traits[t]
+	}
+	return sum
+}
+
+func sigmoid(x float64) float64 { return 1 / (1 + math.Exp(-x)) }

@@ -1,0 +1,120 @@
+package dataset
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/evenhand-go/evenhand/internal/table"
+)
+
+// wideReader reads a table with a row per user and a column per item.
+type wideReader struct {
+	*table.Table
+	user              int
+	items, attributes []int
+}
+
+func readWide(ctx context.Context, file table.File, s *settings) (*source, error) {
+	t, err := openTable(file, s.Options, s.userRole().orPlainID().in)
+	if err != nil {
+		return nil, err
+	}
+	defer t.Close()
+	r := wideReader{Table: t}
+	if err := r.plan(s); err != nil {
+		return nil, err
+	}
+	out := &source{feedback: s.feedbackOf(t.Name), file: File{Path: t.Name, Titles: t.Titles, Columns: map[string]string{"user": t.Header[r.user]}}}
+	out.valued = out.feedback != Implicit
+	var names []string
+	for _, column := range r.attributes {
+		names = append(names, t.Header[column])
+	}
+	attributes := newSideBuilder(t.Name, names, t.Numbers)
+	values, g := newValues(s, out.feedback, "", t.Numbers), newGatherer()
+	err = t.Each(ctx, func(row *table.Rows) error {
+		if len(row.Cell(r.user)) == 0 {
+			return row.Errorf("the row has no user id; fill it in or remove the row")
+		}
+		attributes.add(string(row.Cell(r.user)), func(i int) []byte { return row.Cell(r.attributes[i]) })
+		err := r.gather(g, row, values, len(s.ItemCols) > 0)
+		if len(g.open.user) > 1<<15 {
+			out.batches = append(out.batches, g.take(0))
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	out.batches = append(out.batches, g.take(0))
+	g.fates[blank] = 0 // Blank cells are how wide data is written, not a loss.
+	out.finish([]*gatherer{g})
+	out.file.Rows = len(attributes.ids)
+	if len(names) > 0 {
+		out.attributes = attributes.finish()
+	}
+	return out, nil
+}
+
+func (r *wideReader) plan(s *settings) (err error) {
+	role := s.userRole()
+	if s.UserCol == "" {
+		role = role.orPlainID()
+	}
+	if r.user, err = idColumn(r.Table, role); err != nil {
+		return err
+	}
+	if ids := sampleColumn(r.Table, r.user); !role.in(r.Header) && s.UserCol == "" && !isDistinct(ids) {
+		return fmt.Errorf("%s has no column of user ids among %s; add one, or name it with --user-col", r.Name, table.List(r.Header, 10))
+	}
+	patterns := strings.FieldsFunc(strings.Join(s.ItemCols, ","), func(c rune) bool { return c == ',' })
+	used, seen := make([]bool, len(patterns)), map[string]bool{}
+	for column, name := range r.Header {
+		if column == r.user || isIndex(name) {
+			continue
+		}
+		if seen[name] {
+			return fmt.Errorf("%s has two columns named %s; rename one", r.Name, table.Quote(name))
+		}
+		seen[name] = true
+		isItem := len(patterns) == 0
+		for i, pattern := range patterns {
+			if ok, _ := path.Match(strings.ToLower(strings.TrimSpace(pattern)), strings.ToLower(name)); ok || pattern == name {
+				isItem, used[i] = true, true
+			}
+		}
+		if isItem {
+			r.items = append(r.items, column)
+		} else {
+			r.attributes = append(r.attributes, column)
+		}
+	}
+	if i := slices.Index(used, false); i >= 0 {
+		return fmt.Errorf("--item-cols %s matches no column of %s; its columns are %s", table.Quote(patterns[i]), r.Name, table.List(r.Header, 20))
+	}
+	return nil
+}
+
+func (r *wideReader) gather(g *gatherer, row *table.Rows, values *values, chosen bool) error {
+	b := &g.open
+	for _, column := range r.items {
+		value, fate, err := values.parse(row.Cell(column))
+		if err != nil && chosen {
+			return row.Errorf("column %s: %w", table.Quote(r.Header[column]), err)
+		} else if err != nil {
+			return row.Errorf("column %s: %w. If the column is not an item, name those that are with --item-cols", table.Quote(r.Header[column]), err)
+		}
+		if g.fates[fate]++; fate == kept {
+			b.user = append(b.user, g.users.add(row.Cell(r.user)))
+			b.item = append(b.item, g.items.add([]byte(r.Header[column])))
+			b.value = append(b.value, value)
+		}
+	}
+	if g.fates[kept] > table.MaxRows {
+		return row.Errorf("the table has more than the limit of %d responses", table.MaxRows)
+	}
+	return nil
+}

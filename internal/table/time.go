@@ -1,0 +1,97 @@
+package table
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Clock reads times, as numbers that sort in the same order. It serves one
+// goroutine.
+//
+// Only the whole column shows whether 01/02/2024 is in January, so a Clock
+// reads it as it is told to and keeps the evidence.
+type Clock struct {
+	Numbers    Numbers
+	MonthFirst bool
+	// The dates seen that have the day first, the month first, or either.
+	SawDayFirst, SawMonthFirst, SawEither string
+
+	// layout is the index of the layout that fitted last.
+	layout int
+}
+
+var (
+	numericDate = regexp.MustCompile(`^(\d{1,2})([/.-])(\d{1,2})[/.-](\d{4}|\d{2})\b`)
+	timeLayouts = func() (layouts []string) {
+		for _, date := range []string{
+			"2006-1-2", "2006/1/2", "2006.1.2", "2 Jan 2006", "2-Jan-2006", "2-Jan-06", "2 January 2006",
+			"Jan 2, 2006", "January 2, 2006", "Jan 2 2006", "Mon, 2 Jan 2006", "Monday, January 2, 2006",
+		} {
+			layouts = append(layouts, date)
+			for _, clock := range []string{"T15:04:05", " 15:04:05", "T15:04", " 15:04", " 3:04:05 PM", " 3:04 PM", ", 15:04:05", ", 3:04:05 PM"} {
+				for _, zone := range []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " MST"} {
+					layouts = append(layouts, date+clock+zone)
+				}
+			}
+		}
+		return layouts
+	}()
+)
+
+// Parse returns a number as it is, and a date as seconds since 1970.
+func (c *Clock) Parse(cell []byte) (float64, error) {
+	if !slices.ContainsFunc(cell, func(b byte) bool { return b-'0' > 9 && b != '.' }) {
+		if number, err := c.Numbers.Parse(cell); err == nil {
+			return number, nil
+		}
+	}
+	text := c.yearFirst(string(cell))
+	for i := range timeLayouts {
+		layout := (c.layout + i) % len(timeLayouts)
+		if t, err := time.ParseInLocation(timeLayouts[layout], text, time.UTC); err == nil {
+			c.layout = layout
+			return float64(t.Unix()) + float64(t.Nanosecond())/1e9, nil
+		}
+		if i == 0 {
+			if number, err := c.Numbers.Parse(cell); err == nil {
+				return number, nil
+			}
+		}
+	}
+	return 0, fmt.Errorf("%s is not a time; write it as 2024-01-31 15:04:05 or as seconds since 1970", Quote(cell))
+}
+
+// yearFirst rewrites a date of three numbers that ends in the year.
+func (c *Clock) yearFirst(text string) string {
+	if len(text) < 6 || !strings.ContainsAny(text[1:3], "/.-") {
+		return text
+	}
+	match := numericDate.FindStringSubmatch(text)
+	if match == nil {
+		return text
+	}
+	day, _ := strconv.Atoi(match[1])
+	month, _ := strconv.Atoi(match[3])
+	year, _ := strconv.Atoi(match[4])
+	swap := false
+	switch {
+	case day == month:
+	case month > 12:
+		c.SawMonthFirst, swap = text, true
+	case day > 12 || match[2] == ".":
+		c.SawDayFirst = text
+	default:
+		c.SawEither, swap = text, c.MonthFirst
+	}
+	if swap {
+		day, month = month, day
+	}
+	if year < 100 {
+		year = 1969 + (year+31)%100 // As POSIX has it: 69 is 1969 and 68 is 2068.
+	}
+	return fmt.Sprintf("%d-%d-%d%s", year, month, day, text[len(match[0]):])
+}

@@ -45,6 +45,9 @@ type Method struct {
 func Methods() []Method {
 	return []Method{
 		// Without an adversary.
+		{Name: "erase", Fit: fitErase},
+		{Name: "leace", Fit: fitLEACE},
+		{Name: "cut", Fit: fitCut},
 
 		// With one.
 		fairLISA().method(),

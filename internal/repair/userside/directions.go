@@ -1,0 +1,83 @@
+package userside
+
+import (
+	"context"
+	"math"
+
+	"github.com/evenhand-go/evenhand/internal/kernel"
+	"github.com/evenhand-go/evenhand/internal/linalg"
+)
+
+// bestDirections solves erase's problem for a linear filter. gaps has a row per
+// coordinate, and holds its covariances with the signals. The result has a
+// column for each direction whose effect on scores, as a share of all, exceeds
+// weight times its squared gaps, best first; gains holds those excesses.
+func (c *cohort) bestDirections(ctx context.Context, gaps kernel.Matrix, weight float64) (directions kernel.Matrix, gains []float32, err error) {
+	white, err := linalg.Whiten(ctx, c.coords, c.weights, roundingShare)
+	if err != nil {
+		return kernel.Matrix{}, nil, err
+	}
+	effects := white.From.Clone()
+	scaleColumns(effects, c.shares())
+	gain := product(effects, white.From.Transposed())
+	var total float32
+	for i := range gain.Rows {
+		total += gain.Row(i)[i]
+	}
+	kernel.Scale(1/total, gain.Data)
+	gaps = product(gaps.Transposed(), white.To)
+	kernel.Axpy(-float32(weight), product(gaps.Transposed(), gaps).Data, gain.Data)
+	gains, turn, err := linalg.Eigen(gain)
+	if err != nil {
+		return kernel.Matrix{}, nil, err
+	}
+	worth := 0
+	for worth < len(gains) && gains[worth] > roundingShare {
+		worth++
+	}
+	return product(white.To, turn.Columns(0, worth)), gains[:worth], nil
+}
+
+// labelledGaps returns the gaps that the labelled users alone show. Each
+// stretch of coordinates is shrunk by the share of noise in it (James and
+// Stein), or the filter would trade a real gap against an imagined one.
+func (c *cohort) labelledGaps(ctx context.Context, given []disclosure) (kernel.Matrix, error) {
+	parts := make([]kernel.Matrix, len(given))
+	for i, d := range given {
+		z := d.centred()
+		scaleColumns(z, d.scales())
+		gaps, err := linalg.CrossCovariance(ctx, c.coords.Gather(d.known), z, nil, nil, nil)
+		if err != nil {
+			return kernel.Matrix{}, err
+		}
+		noise := kernel.Dot(z.Data, z.Data) / float32(z.Rows) / float32(z.Rows)
+		for lo, hi := 0, 4; lo < gaps.Rows; lo, hi = hi, 2*hi {
+			stretch := gaps.Slice(lo, min(hi, gaps.Rows))
+			if seen := kernel.Dot(stretch.Data, stretch.Data); seen > 0 {
+				kernel.Scale(max(0, 1-float32(1)*noise*float32(stretch.Rows)/seen), stretch.Data)
+			}
+		}
+		parts[i] = gaps
+	}
+	return kernel.Join(parts...), nil
+}
+
+// affordable returns how many directions to keep, given their gains. Each one
+// kept adds about 1/precision to the squared gap that remains, since the labels
+// tell its gap no better. So the number grows with the precision, and with how
+// much the last direction adds beside the mean of those kept.
+func affordable(gains []float32, given []disclosure) int {
+	precision := math.Inf(1)
+	for _, d := range given {
+		precision = min(precision, d.precision())
+	}
+	var sum float64
+	for kept, gain := range gains {
+		sum += float64(gain)
+		count := float64(kept + 1)
+		if count > 0.09*(precision+80)*math.Sqrt(count*float64(gain)/sum) {
+			return kept
+		}
+	}
+	return len(gains)
+}

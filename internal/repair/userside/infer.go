@@ -1,0 +1,227 @@
+package userside
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/evenhand-go/evenhand/internal/kernel"
+	"github.com/evenhand-go/evenhand/internal/linalg"
+	"github.com/evenhand-go/evenhand/internal/probe"
+)
+
+const (
+	// clueCoordinates bounds the coordinates that the estimator reads, and
+	// clueProducts those whose products it reads too.
+	clueCoordinates = 128
+	clueProducts    = 8
+	// halfTrust is the precision of labels at which their disagreement with the
+	// estimator is half believed.
+	halfTrust = 2000
+)
+
+// clues are what attributes are estimated from, in blocks of columns. Each
+// block is centred and has a mean squared length of 1.
+type clues struct {
+	x kernel.Matrix
+	// block holds each column's block, below blocks.
+	block  []int
+	blocks int
+}
+
+// gatherClues reads no labels.
+func gatherClues(ctx context.Context, job Job, c *cohort) (clues, error) {
+	all := c.coords.Columns(0, min(c.rank(), clueCoordinates))
+	leading := all.Columns(0, min(all.Cols, 16))
+	blocks := []kernel.Matrix{all, leading, pairProducts(all, min(all.Cols, clueProducts)), sizes(job, c)}
+	if job.Train.Len() > 0 && 1 > 0 {
+		history, err := tastes(ctx, job.Train, c.users, job.Seed)
+		if err != nil {
+			return clues{}, err
+		}
+		blocks = append(blocks, history)
+	}
+	found := clues{blocks: len(blocks)}
+	for i, block := range blocks {
+		if err := centre(ctx, block); err != nil {
+			return clues{}, err
+		}
+		normalise(block.Data)
+		kernel.Scale(float32(math.Sqrt(float64(block.Rows))), block.Data)
+		found.block = append(found.block, slices.Repeat([]int{i}, block.Cols)...)
+	}
+	found.x = kernel.Join(blocks...)
+	return found, nil
+}
+
+// pairProducts returns the products of x's first k columns, two at a time.
+// They are squashed, so that outliers do not decide their weight.
+func pairProducts(x kernel.Matrix, k int) kernel.Matrix {
+	out := kernel.NewMatrix(x.Rows, k*(k+1)/2)
+	for i := range x.Rows {
+		row, products := x.Row(i)[:k], out.Row(i)[:0]
+		shrink := 1 / (1 + kernel.Dot(row, row)/float32(2*k))
+		for a, v := range row {
+			for _, w := range row[a:] {
+				products = append(products, shrink*v*w)
+			}
+		}
+	}
+	return out
+}
+
+// sizes returns the logarithms of each user's number of rows and vector length.
+func sizes(job Job, c *cohort) kernel.Matrix {
+	out := kernel.NewMatrix(len(c.users), 2)
+	for i, u := range c.users {
+		row := c.coords.Row(i)
+		out.Row(i)[0] = float32(math.Log1p(float64(kernel.Dot(row, row))))
+		if job.Train.Len() > 0 {
+			out.Row(i)[1] = float32(math.Log1p(float64(len(job.Train.Items(int(u))))))
+		}
+	}
+	return out
+}
+
+// signals returns a centred row per user whose covariance with any feature
+// estimates the gaps between classes in that feature, for all attributes. It
+// stands for people's attributes, and must never leave memory.
+func (k clues) signals(ctx context.Context, given []disclosure) (kernel.Matrix, error) {
+	parts := make([]kernel.Matrix, len(given))
+	for i, d := range given {
+		var err error
+		if parts[i], err = k.estimate(ctx, d); err != nil {
+			return kernel.Matrix{}, err
+		}
+		d.correct(parts[i])
+		scaleColumns(parts[i], d.scales())
+	}
+	z := kernel.Join(parts...)
+	white, err := linalg.Whiten(ctx, z, nil, 1e-3)
+	if err != nil {
+		return kernel.Matrix{}, err
+	}
+	// Turning to principal components changes no penalty, and drops the columns
+	// that others imply.
+	for i, variance := range white.Variances {
+		white.Variances[i] = float32(math.Sqrt(float64(variance)))
+	}
+	scaleColumns(white.To, white.Variances)
+	return white.Apply(ctx, z)
+}
+
+// correct adds the estimator's errors on the labelled users, which puts their
+// labels in place of the estimates. The more labels there are, the more each
+// error also stands for the unlabelled, as in prediction-powered inference, so
+// that whatever the estimator can't see is removed in the end.
+func (d disclosure) correct(probabilities kernel.Matrix) {
+	trust := d.precision() / (d.precision() + halfTrust)
+	weight := float32(1 * max(1, trust*float64(len(d.of))/float64(len(d.known))))
+	for _, i := range d.known {
+		row := probabilities.Row(int(i))
+		kernel.Scale(1-weight, row)
+		row[d.of[i]] += weight
+	}
+}
+
+// estimate returns every user's class probabilities, by a logistic regression
+// in which the labels decide how much each block of clues counts.
+func (k clues) estimate(ctx context.Context, d disclosure) (kernel.Matrix, error) {
+	priors, err := k.weighBlocks(ctx, d)
+	if err != nil {
+		return kernel.Matrix{}, err
+	}
+	x, scales := k.x.Clone(), make([]float32, k.x.Cols)
+	for j, block := range k.block {
+		scales[j] = float32(math.Sqrt(priors[block]))
+	}
+	scaleColumns(x, scales)
+	// The priors are those of a linear fit to standardised classes. A logit is
+	// steeper by 1/√(p(1−p)), and two classes' logits share one difference.
+	spread := d.precision() / float64(len(d.known))
+	if len(d.shares) == 2 {
+		spread *= 2
+	}
+	return probe.Logistic(x, d.of, len(d.shares), 1*spread).Probabilities(x), ctx.Err()
+}
+
+// weighBlocks returns the variance of the weights of each block, relative to
+// the noise, under which a linear model finds the labels most likely.
+func (k clues) weighBlocks(ctx context.Context, d disclosure) ([]float64, error) {
+	e, err := newEvidence(ctx, k, d)
+	if err != nil {
+		return nil, err
+	}
+	priors := slices.Repeat([]float64{0.01}, k.blocks)
+	best := e.cost(priors)
+	for _, factor := range []float64{4, 4, 2} {
+		for block := range slices.Backward(priors) {
+			for _, step := range []float64{factor, 1 / factor} {
+				before := best
+				for range 2 {
+					priors[block] *= step
+					cost := e.cost(priors)
+					if !(cost < best) {
+						priors[block] /= step
+						break
+					}
+					best = cost
+				}
+				if best < before {
+					break
+				}
+			}
+		}
+	}
+	return priors, ctx.Err()
+}
+
+// evidence holds the moments behind the marginal likelihood of a ridge regression.
+type evidence struct {
+	block []int
+	// gram and cross are mean products: of clues, and of each class with them.
+	gram, cross kernel.Matrix
+	labels      float64
+}
+
+func newEvidence(ctx context.Context, k clues, d disclosure) (evidence, error) {
+	x, z := k.x.Gather(d.known), d.centred()
+	if err := centre(ctx, x); err != nil {
+		return evidence{}, err
+	}
+	scales := make([]float32, z.Cols)
+	for class, p := range d.shares {
+		scales[class] = float32(1 / math.Sqrt(p*(1-p)))
+	}
+	scaleColumns(z, scales)
+	gram, err := linalg.Covariance(ctx, x, nil, nil)
+	if err != nil {
+		return evidence{}, err
+	}
+	cross, err := linalg.CrossCovariance(ctx, z, x, nil, nil, nil)
+	return evidence{k.block, gram, cross, float64(len(d.known))}, err
+}
+
+// cost returns −2·ln of the likelihood per class, up to a constant:
+// labels·ln(residual) + ln det(gram + D) − ln det D, for D = 1/(labels·prior).
+func (e evidence) cost(priors []float64) float64 {
+	factor, cost := e.gram.Clone(), 0.0
+	for j, block := range e.block {
+		ridge := 1 / (e.labels * priors[block])
+		factor.Row(j)[j] += float32(ridge)
+		cost -= math.Log(ridge)
+	}
+	if !kernel.Cholesky(factor) {
+		return math.Inf(1)
+	}
+	for j := range e.block {
+		cost += 2 * math.Log(float64(factor.Row(j)[j]))
+	}
+	for class := range e.cross.Rows {
+		w := slices.Clone(e.cross.Row(class))
+		kernel.CholeskySolve(factor, w)
+		residual := max(1e-4, 1-float64(kernel.Dot(w, e.cross.Row(class))))
+		cost += e.labels * math.Log(residual) / float64(e.cross.Rows)
+	}
+	return cost
+}

@@ -29,6 +29,8 @@ type Options struct {
 	KeepSeen bool     `yaml:"keep-seen,omitempty" json:"keep-seen,omitempty" help:"let lists hold items that the user already has"`
 	Ranked   int      `yaml:"ranked-users,omitempty" json:"ranked-users,omitempty" help:"most users whose lists the audit ranks; more are sampled (default 30000)"`
 
+	Reference []string `yaml:"reference,omitempty" json:"reference,omitempty" help:"class that gaps and DIF are measured against, such as gender=M (default: the largest)"`
+
 	Seed uint64
 	Skip Skip
 	// MoreK asks for RSP and REO at these lengths too.
@@ -50,6 +52,8 @@ type Skip struct {
 	Disclosure bool
 	Histograms bool
 	Baselines  bool
+	// Assessment is the gaps and DIF.
+	Assessment bool
 }
 
 // Validate refuses values out of range.
@@ -87,6 +91,9 @@ func (o Options) resolved(models []Subject) (Options, error) {
 		if !slices.Contains(o.Protect, name) {
 			o.Protect = append(o.Protect, name)
 		}
+	}
+	if err := checkReferences(o.Reference, o.Protect); err != nil {
+		return o, err
 	}
 	if len(o.Groups) > 0 && o.Balance == "" {
 		return o, fmt.Errorf("--groups picks among the groups of a column: name it with --balance")

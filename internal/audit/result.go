@@ -124,6 +124,8 @@ type Attribute struct {
 	// Disclosure is the AUC with which users who disclosed can be told from the
 	// others. It is zero where nearly everyone disclosed.
 	Disclosure Figure `json:"disclosure,omitzero"`
+	// DIF is set where an assessment model is audited.
+	DIF *DIF `json:"dif,omitempty"`
 }
 
 // UserSide is what one model gives away of one attribute.
@@ -146,6 +148,9 @@ type UserSide struct {
 	DPParity Figure `json:"dp_at_parity,omitzero"`
 	EO       Figure `json:"eo,omitzero"`
 	EOParity Figure `json:"eo_at_parity,omitzero"`
+
+	// Gaps is set for an assessment model.
+	Gaps *Gaps `json:"gaps,omitempty"`
 
 	// Classes are those with at least SmallestShown probed users.
 	Classes []Class `json:"classes,omitempty"`

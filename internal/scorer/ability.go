@@ -13,43 +13,42 @@ import (
 	"github.com/evenhand-go/evenhand/internal/work"
 )
 
-// Abilities is irt's encoder. An ability is the mean of its posterior under a
+// abilityEncoder is irt's encoder. An ability is the mean of its posterior under a
 // N(0, 1) prior, and its standard error that posterior's standard deviation.
-type Abilities struct {
+type abilityEncoder struct {
 	items          kernel.Matrix
 	logLikelihoods func() kernel.Matrix
 }
 
-// NewAbilities returns the encoder for items [slope, intercept], which it does
-// not copy. An item with a slope of 0 has no say.
-func NewAbilities(items kernel.Matrix) *Abilities {
-	return &Abilities{items: items, logLikelihoods: sync.OnceValue(func() kernel.Matrix {
+// newAbilityEncoder takes a row [slope, intercept] per item.
+func newAbilityEncoder(items kernel.Matrix) *abilityEncoder {
+	return &abilityEncoder{items: items, logLikelihoods: sync.OnceValue(func() kernel.Matrix {
 		table := kernel.NewMatrix(2*items.Rows, gridNodes)
 		tabulate(table, items)
 		return table
 	})}
 }
 
-func loadAbilities(from tensor.Set, dim, items int) Encoder {
+func loadAbilityEncoder(from tensor.Set, dim, items int) Encoder {
 	if dim != 1 {
 		from.Fail(errors.New("an irt model has one ability per user"))
 	}
-	return NewAbilities(from.Get("items", items, 2))
+	return newAbilityEncoder(from.Get("items", items, 2))
 }
 
 // Save implements Encoder.
-func (a *Abilities) Save(to tensor.Set) { to.Put("items", a.items) }
+func (a *abilityEncoder) Save(to tensor.Set) { to.Put("items", a.items) }
 
 // NewFolder implements Encoder.
-func (a *Abilities) NewFolder() func(items []int32, values, vector []float32) {
+func (a *abilityEncoder) NewFolder() func(items []int32, values, vector []float32) {
 	e := a.newEstimator()
 	return func(items []int32, values, vector []float32) {
 		vector[0], _ = e.estimate(items, values)
 	}
 }
 
-// Estimate returns every user's ability and its standard error.
-func (a *Abilities) Estimate(ctx context.Context, answers dataset.Rows) (abilities, standardErrors []float32, err error) {
+// estimateAll returns every user's ability and its standard error.
+func (a *abilityEncoder) estimateAll(ctx context.Context, answers dataset.Rows) (abilities, standardErrors []float32, err error) {
 	abilities, standardErrors = make([]float32, answers.Users()), make([]float32, answers.Users())
 	estimators := work.NewScratch(ctx, a.newEstimator)
 	err = work.For(ctx, answers.Users(), 64, func(worker, lo, hi int) {
@@ -61,15 +60,15 @@ func (a *Abilities) Estimate(ctx context.Context, answers dataset.Rows) (abiliti
 }
 
 type abilityEstimator struct {
-	*Abilities
+	*abilityEncoder
 	standard     quadrature
 	weights      [gridNodes]float32
 	codes        []int32
 	ones, floats []float32
 }
 
-func (a *Abilities) newEstimator() *abilityEstimator {
-	return &abilityEstimator{Abilities: a, standard: standardQuadrature(), ones: allOnes()}
+func (a *abilityEncoder) newEstimator() *abilityEstimator {
+	return &abilityEstimator{abilityEncoder: a, standard: standardQuadrature(), ones: allOnes()}
 }
 
 // estimate starts on the standard grid, whose likelihoods are tabulated. A long
@@ -105,7 +104,7 @@ func (e *abilityEstimator) estimate(items []int32, values []float32) (ability, s
 // evaluate sets the weights to the log posterior at g's nodes, up to a constant.
 func (e *abilityEstimator) evaluate(g *quadrature, items []int32, values []float32) {
 	n := len(items)
-	e.floats = slices.Grow(e.floats[:0], 3*n)[:3*n]
+	e.floats = resized(e.floats, 3*n)
 	logits, slopes, unused := e.floats[:n], e.floats[n:2*n], e.floats[2*n:]
 	for j, item := range items {
 		row := e.items.Row(int(item))

@@ -63,8 +63,8 @@ type traitFit struct {
 // other traits, so that the first trait stays the general ability.
 func newTraitFit(ctx context.Context, p Problem, r recipe) (*traitFit, error) {
 	const roughEpochs, startingSlope = 4, 0.15
-	rough, err := calibrate(work.WithListener(ctx, nil), p.Train, p.Items, slopePrecision, roughEpochs)
-	if err != nil {
+	rough := newCalibration(p.Train, p.Items, nil)
+	if err := rough.run(work.WithListener(ctx, nil), roughEpochs); err != nil {
 		return nil, err
 	}
 	dim := r.dim
@@ -85,10 +85,8 @@ func newTraitFit(ctx context.Context, p Problem, r recipe) (*traitFit, error) {
 		decay:       float32(r.decay),
 	}
 	f.solvers = work.NewScratch(ctx, f.newSolver)
-	standard := standardQuadrature()
 	for u := range f.means.Rows {
-		ability, _ := standard.moments(rough.posterior.Row(u))
-		f.means.Row(u)[0], f.means.Row(u)[dim] = float32(ability), 1
+		f.means.Row(u)[0], f.means.Row(u)[dim] = rough.moments.Row(u)[0], 1
 	}
 	return f, f.moveUsers(ctx)
 }

@@ -39,12 +39,8 @@ func (p *product) strip(j, cols, across int) {
 		if rows > height {
 			rows, down = height, rows/height
 		}
-		var from *float32
-		if p.from != nil {
-			from = &p.from[i*p.fromRow+j]
-		}
-		tilesAVX2(&p.c[i*p.cRow+j], from, &p.a[i*p.aRow], &p.b[j/panel*p.bPanel],
-			4*p.cRow, 4*p.fromRow, 4*p.aRow, 4*p.aStep, 4*p.bStep, 4*p.bPanel, p.depth, rows, cols, down, across)
+		c, from, a, b := p.corner(i, j)
+		tilesAVX2(c, from, a, b, 4*p.cRow, 4*p.fromRow, 4*p.aRow, 4*p.aStep, 4*p.bStep, 4*p.bPanel, p.depth, rows, cols, down, across)
 		i += rows * down
 	}
 }

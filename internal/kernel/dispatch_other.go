@@ -2,25 +2,7 @@
 
 package kernel
 
-func dot(x, y []float32) float32 { return dotGo(x, y) }
-
-func axpy(a float32, x, y []float32) { axpyGo(a, x, y) }
-
-func scale(a float32, x []float32) { scaleGo(a, x) }
-
-func updatePair(p, q []float32, keep, g float32) { updatePairGo(p, q, keep, g) }
-
-func gatherDot(perRow, x, table []float32, height, stride int, rows []int32) bool {
-	return gatherDotGo(perRow, x, table, height, stride, rows)
-}
-
-func gatherAxpy(perRow, x, table []float32, height, stride int, rows []int32) bool {
-	return gatherAxpyGo(perRow, x, table, height, stride, rows)
-}
-
-func scatterAxpy(perRow, x, table []float32, height, stride int, rows []int32) bool {
-	return scatterAxpyGo(perRow, x, table, height, stride, rows)
-}
+// These have assembly for amd64 alone.
 
 func sum(x []float32) float32 { return sumGo(x) }
 
@@ -51,5 +33,3 @@ func adam(params, grads, m, v []float32, step AdamStep) { adamGo(params, grads, 
 func transposeBlock(dst []float32, dstRow int, x []float32, xRow, rows, cols int) {
 	transposeBlockGo(dst, dstRow, x, xRow, rows, cols)
 }
-
-func multiply(p *product) { multiplyGo(p) }

@@ -11,3 +11,4 @@ package kernel
 //go:generate go run -C gen . gather
 //go:generate go run -C gen . tile
 //go:generate go run -C gen . descend
+//go:generate go run -C gen ./neon

@@ -5,7 +5,6 @@ import (
 
 	"github.com/evenhand-go/evenhand/internal/kernel"
 	"github.com/evenhand-go/evenhand/internal/tensor"
-	"github.com/evenhand-go/evenhand/internal/work"
 )
 
 // Affine maps a row x to x·W + B.
@@ -16,9 +15,7 @@ type Affine struct {
 
 func (a Affine) apply(x kernel.Matrix) kernel.Matrix {
 	y := kernel.NewMatrix(x.Rows, a.W.Cols)
-	for i := range y.Rows {
-		copy(y.Row(i), a.B)
-	}
+	kernel.FillRows(y, a.B)
 	kernel.MulAdd(y, x, a.W)
 	return y
 }
@@ -56,9 +53,7 @@ func (f Filter) ApplyBlock(x kernel.Matrix) kernel.Matrix {
 	code := f.Linear.apply(x)
 	if f.Mix.Rows > 0 {
 		hidden := f.Hidden.apply(x)
-		for i, v := range hidden.Data {
-			hidden.Data[i] = max(v, f.Slope*v)
-		}
+		kernel.LeakyReLU(hidden.Data, hidden.Data, f.Slope)
 		kernel.MulAdd(code, hidden, f.Mix)
 	}
 	y := f.Back.apply(code)
@@ -72,10 +67,7 @@ func (f Filter) ApplyBlock(x kernel.Matrix) kernel.Matrix {
 
 // Apply is ApplyBlock on all cores.
 func (f Filter) Apply(ctx context.Context, x kernel.Matrix) (kernel.Matrix, error) {
-	y := kernel.NewMatrix(x.Rows, f.Back.W.Cols)
-	return y, work.For(ctx, x.Rows, 256, func(_, lo, hi int) {
-		copy(y.Slice(lo, hi).Data, f.ApplyBlock(x.Slice(lo, hi)).Data)
-	})
+	return inBlocks(ctx, x, f.ApplyBlock)
 }
 
 // IsZero reports whether every coordinate of a vector is zero.

@@ -25,6 +25,8 @@ type Model struct {
 	// Encoder is nil for an imported model, and where Retrained is set.
 	Encoder scorer.Encoder
 	Filters []Filter
+	// Signature describes what the first filter was fitted to.
+	Signature *Signature
 	// Scorer is the item side in use: Plain with Offsets added. Both are nil for
 	// a model of user vectors alone, and are set by SetItemSide.
 	Scorer, Plain scorer.Scorer

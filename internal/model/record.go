@@ -19,11 +19,13 @@ type Repair struct {
 	// of their variance.
 	Reconstruction float64 `json:"reconstruction_error,omitempty"`
 
-	Balance string   `json:"balance,omitempty"`
-	Groups  []string `json:"groups,omitempty"`
-	Goal    string   `json:"goal,omitempty"`
-	K       int      `json:"k,omitempty"`
-	// Limit is the RSP or REO at which the repair was to stop.
+	Balance  string   `json:"balance,omitempty"`
+	Groups   []string `json:"groups,omitempty"`
+	Goal     string   `json:"goal,omitempty"`
+	K        int      `json:"k,omitempty"`
+	KeepSeen bool     `json:"keep_seen,omitempty"`
+
+	// Limit is the leak, RSP or REO at which the repair was to stop.
 	Limit float64 `json:"limit,omitempty"`
 }
 

@@ -1,0 +1,123 @@
+package model
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/evenhand-go/evenhand/internal/dataset"
+	"github.com/evenhand-go/evenhand/internal/kernel"
+	"github.com/evenhand-go/evenhand/internal/rank"
+	"github.com/evenhand-go/evenhand/internal/scorer"
+)
+
+// Audience is the users of a data set, to whom a model recommends. Those whom
+// the model does not know are new users, and are fitted from their rows.
+type Audience struct {
+	Users *dataset.IDs
+	// History holds all of each user's rows with an item that the model knows.
+	History dataset.Rows
+	Notes   []string
+	model   *Model
+}
+
+// NewAudience returns the users of d as m's audience.
+func (m *Model) NewAudience(d *dataset.Dataset) (*Audience, error) {
+	if m.Scorer == nil {
+		return nil, ErrNoItems
+	}
+	aligned := d.Align(d.Users, m.Items)
+	return &Audience{Users: d.Users, History: aligned.All(), Notes: aligned.Notes[len(d.Notes):], model: m}, nil
+}
+
+// Origin says where the vector behind a list came from.
+type Origin int
+
+// The origins.
+const (
+	// Stored is the model's own vector of the user.
+	Stored Origin = iota
+	// Encoded was fitted to a new user's history.
+	Encoded
+	// Average stands in for a new user with no known item: the list is not personalised.
+	Average
+	// None is a new user of a model that cannot fit one, who gets no list.
+	None
+)
+
+// Origin returns where user u's vector comes from.
+func (a *Audience) Origin(u int) Origin {
+	if _, known := a.model.Users.Index(a.Users.At(u)); known {
+		return Stored
+	}
+	switch {
+	case a.model.CanEncode() != nil:
+		return None
+	case len(a.History.Items(u)) == 0:
+		return Average
+	default:
+		return Encoded
+	}
+}
+
+// Lists returns the best k items of the users from lo to hi, without their own
+// items unless keepSeen is set. Scores are those of ListScore.
+func (a *Audience) Lists(ctx context.Context, lo, hi, k int, keepSeen bool) ([][]rank.Entry, error) {
+	vectors, err := a.vectors(ctx, lo, hi)
+	if err != nil {
+		return nil, err
+	}
+	var hide dataset.Rows
+	if !keepSeen {
+		hide = dataset.Rows{Start: a.History.Start[lo : hi+1], Item: a.History.Item}
+	}
+	lists, err := scorer.Top(ctx, a.model.Scorer, vectors, nil, hide, k)
+	for at, list := range lists {
+		if a.Origin(lo+at) == None {
+			lists[at] = nil
+		}
+		for i := range list {
+			list[i].Score = a.model.ListScore(list[i].Score)
+		}
+	}
+	return lists, err
+}
+
+// List returns one user's list, also for a user of the model who has no rows here.
+func (a *Audience) List(ctx context.Context, user string, k int, keepSeen bool) ([]rank.Entry, Origin, error) {
+	u, ok := a.Users.Index(user)
+	if !ok {
+		if _, known := a.model.Users.Index(user); !known {
+			return nil, None, fmt.Errorf("user %q is neither in the model nor in the data: ids are text, so 007 is not 7", user)
+		}
+		alone := &Audience{Users: dataset.NewIDs([]string{user}), History: dataset.Rows{Start: []int{0, 0}}, model: a.model}
+		return alone.List(ctx, user, k, keepSeen)
+	}
+	if a.Origin(u) == None {
+		return nil, None, fmt.Errorf("user %q is not in the model, and %w", user, a.model.CanEncode())
+	}
+	lists, err := a.Lists(ctx, u, u+1, k, keepSeen)
+	if err != nil {
+		return nil, None, err
+	}
+	return lists[0], a.Origin(u), nil
+}
+
+func (a *Audience) vectors(ctx context.Context, lo, hi int) (kernel.Matrix, error) {
+	vectors := kernel.NewMatrix(hi-lo, a.model.Vectors.Cols)
+	var fresh []int32
+	for u := lo; u < hi; u++ {
+		if own, known := a.model.Users.Index(a.Users.At(u)); known {
+			copy(vectors.Row(u-lo), a.model.Vectors.Row(own))
+		} else if a.Origin(u) != None {
+			fresh = append(fresh, int32(u))
+		}
+	}
+	if fresh == nil {
+		return vectors, nil
+	}
+	encoded, err := a.model.Encode(ctx, a.History, fresh)
+	for at := range encoded.Rows {
+		copy(vectors.Row(int(fresh[at])-lo), encoded.Row(at))
+	}
+	return vectors, err
+}

@@ -1,0 +1,89 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/evenhand-go/evenhand/internal/dataset"
+	"github.com/evenhand-go/evenhand/internal/scorer"
+)
+
+// Bind returns d indexed as m is, with notes on what was dropped and on signs
+// that m was trained on other rows. An imported model comes back with the task
+// that its scores fit.
+func (m *Model) Bind(d *dataset.Dataset) (*Model, *dataset.Dataset, []string) {
+	aligned := d.Align(m.Users, m.Items)
+	notes := slices.Clone(aligned.Notes[len(d.Notes):])
+	switch {
+	case m.Fingerprint == "" || d.Train.Len() == 0 || m.Fingerprint == d.Fingerprint():
+	case m.Split != d.Split:
+		notes = append(notes, fmt.Sprintf("The model was trained on another split (%s) than this one (%s), so it may have seen some of these test rows.",
+			describeSplit(m.Split), describeSplit(d.Split)))
+	default:
+		notes = append(notes, "These training rows are not the ones that the model was trained on, so it may have seen some of these test rows.")
+	}
+	if m.Kind != Imported || m.Scorer == nil {
+		return m, aligned, notes
+	}
+	settled := *m
+	if m.Task == "" {
+		settled.Task = scorer.Ranking
+		if m.predictsRatings(aligned) {
+			settled.Task = scorer.Rating
+			notes = append(notes, "The imported scores are close to the ratings, so they are read as predicted ratings; import --task ranking overrides that.")
+		}
+	}
+	if m.Scale == [2]float32{} {
+		settled.Scale = scaleOf(settled.Task, aligned.Train)
+	}
+	return &settled, aligned, notes
+}
+
+// CheckData reports why an aligned data set cannot serve to measure or repair m.
+func (m *Model) CheckData(d *dataset.Dataset) error {
+	if m.Scorer == nil || m.Task == scorer.Ranking || d.Train.Len() == 0 {
+		return nil
+	}
+	return checkValues(d, m.Kind, m.Task)
+}
+
+func describeSplit(s dataset.Split) string {
+	if s.By == "given" {
+		return "as given"
+	}
+	return fmt.Sprintf("%g,%g,%g by %s, seed %d", s.Shares[0], s.Shares[1], s.Shares[2], s.By, s.Seed)
+}
+
+// predictsRatings reports whether, on a sample of training rows, the scores are
+// nearer to the ratings than their mean is.
+func (m *Model) predictsRatings(d *dataset.Dataset) bool {
+	const sampled = 2000
+	if d.Feedback != dataset.Ratings || d.Train.Value == nil {
+		return false
+	}
+	var n, sum, squares, errors float64
+	pass := m.Scorer.NewPass()
+	for u := 0; u < d.Train.Users(); u += 1 + d.Train.Users()/sampled {
+		scores := make([]float32, len(d.Train.Items(u)))
+		pass.Score(m.Vectors.Row(u), d.Train.Items(u), scores)
+		for j, rating := range d.Train.Values(u) {
+			r, miss := float64(rating), float64(rating-scores[j])
+			n, sum, squares, errors = n+1, sum+r, squares+r*r, errors+miss*miss
+		}
+	}
+	return n > 0 && errors < squares-sum*sum/n
+}
+
+// DataOptions completes o so that data is read and split as it was for m. A
+// split that o names is kept, and Bind then warns of it.
+func (m *Model) DataOptions(o dataset.Options) dataset.Options {
+	o.Binary = m.Task == scorer.Response
+	if m.Split.By == "" || m.Split.By == "given" {
+		return o
+	}
+	shares := m.Split.Shares
+	o.Split = cmp.Or(o.Split, fmt.Sprintf("%g,%g,%g", shares[0], shares[1], shares[2]))
+	o.SplitBy, o.Seed = cmp.Or(o.SplitBy, m.Split.By), m.Split.Seed
+	return o
+}

@@ -1,0 +1,126 @@
+package model
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/evenhand-go/evenhand/internal/dataset"
+	"github.com/evenhand-go/evenhand/internal/kernel"
+	"github.com/evenhand-go/evenhand/internal/scorer"
+	"github.com/evenhand-go/evenhand/internal/work"
+)
+
+// Side is the users or the items of a model trained elsewhere.
+type Side struct {
+	IDs *dataset.IDs
+	// Vectors has a row for each id, and Bias is nil or has a number for each.
+	Vectors kernel.Matrix
+	Bias    []float32
+}
+
+// Outside is a model trained elsewhere, which scores
+// user · item + user bias + item bias + GlobalBias.
+type Outside struct {
+	// Items.IDs is nil for user vectors alone.
+	Users, Items Side
+	GlobalBias   float32
+	// Cosine scales every vector to unit length first.
+	Cosine bool
+	// Task may be empty, and is then settled by Bind.
+	Task scorer.Task
+	// UsedLabels, if not nil, says that the model was trained on the output of
+	// split, and marks the users whose labels it saw.
+	UsedLabels []bool
+}
+
+// Import makes a model of outside vectors, whose storage it takes over.
+func Import(o Outside) (*Model, error) {
+	dim := o.Users.Vectors.Cols
+	if len(o.Users.Vectors.Data) == 0 {
+		return nil, errors.New("there are no user vectors to import")
+	}
+	m := &Model{
+		Info:  Info{Kind: Imported, Task: o.Task, Source: &Source{Cosine: o.Cosine, UserBias: o.Users.Bias != nil, FairSplit: o.UsedLabels != nil}},
+		Users: o.Users.IDs, Items: o.Items.IDs, UsedLabels: o.UsedLabels,
+	}
+	m.Vectors = m.Source.prepare(o.Users.Vectors, o.Users.Bias)
+	if o.Items.IDs == nil {
+		return m, nil
+	}
+	if o.Items.Vectors.Cols != dim {
+		return nil, fmt.Errorf("user vectors have %d numbers and item vectors %d: give biases with --user-biases and --item-biases, and check that both files come from one model", dim, o.Items.Vectors.Cols)
+	}
+	table := kernel.NewMatrix(o.Items.Vectors.Rows, m.Vectors.Cols+1)
+	for i := range table.Rows {
+		row := table.Row(i)
+		copy(row, o.Items.Vectors.Row(i))
+		if o.Cosine {
+			normalise(row[:dim])
+		}
+		if m.Source.UserBias {
+			row[dim] = 1
+		}
+		row[len(row)-1] = o.GlobalBias
+		if o.Items.Bias != nil {
+			row[len(row)-1] += o.Items.Bias[i]
+		}
+	}
+	m.SetItemSide(scorer.NewBilinear(table), nil)
+	return m, nil
+}
+
+// prepare turns outside vectors, which it may overwrite, into the model's own.
+func (s *Source) prepare(vectors kernel.Matrix, bias []float32) kernel.Matrix {
+	if s != nil && s.Cosine {
+		for u := range vectors.Rows {
+			normalise(vectors.Row(u))
+		}
+	}
+	if bias == nil {
+		return vectors
+	}
+	return kernel.Join(vectors, kernel.Matrix{Rows: len(bias), Cols: 1, Data: bias})
+}
+
+// Unfiltered turns outside user vectors, which it may overwrite, into those that
+// the filters take. They are as long as the model's own, with any bias last, or
+// are in the exported form, which ends in a further 1.
+func (m *Model) Unfiltered(x kernel.Matrix) (kernel.Matrix, error) {
+	dim := m.Vectors.Cols
+	if x.Cols == dim+1 && endsInOne(x) {
+		x = x.Columns(0, dim)
+	}
+	biased := m.Source != nil && m.Source.UserBias
+	switch {
+	case x.Cols == dim-1 && biased:
+		return x, errors.New("the model was imported with user biases, which are part of each vector: give them too, with --user-biases or as a last column")
+	case x.Cols != dim:
+		return x, fmt.Errorf("these vectors have %d numbers and the model's have %d: give the unfiltered user vectors of the model that was repaired", x.Cols, dim)
+	case biased:
+		return m.Source.prepare(x.Columns(0, dim-1), x.Columns(dim-1, dim).Data), nil
+	default:
+		return m.Source.prepare(x, nil), nil
+	}
+}
+
+func endsInOne(x kernel.Matrix) bool {
+	for u := range x.Rows {
+		if x.Row(u)[x.Cols-1] != 1 {
+			return false
+		}
+	}
+	return true
+}
+
+// Apply is Filtered on all cores.
+func (m *Model) Apply(ctx context.Context, x kernel.Matrix) (kernel.Matrix, error) {
+	return inBlocks(ctx, x, m.Filtered)
+}
+
+func inBlocks(ctx context.Context, x kernel.Matrix, apply func(kernel.Matrix) kernel.Matrix) (kernel.Matrix, error) {
+	y := kernel.NewMatrix(x.Rows, x.Cols)
+	return y, work.For(ctx, x.Rows, 256, func(_, lo, hi int) {
+		copy(y.Slice(lo, hi).Data, apply(x.Slice(lo, hi)).Data)
+	})
+}

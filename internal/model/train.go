@@ -1,0 +1,121 @@
+package model
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/evenhand-go/evenhand/internal/dataset"
+	"github.com/evenhand-go/evenhand/internal/random"
+	"github.com/evenhand-go/evenhand/internal/scorer"
+)
+
+// stoppingShare of the training rows stand in where there are no validation rows.
+const stoppingShare = 0.1
+
+// DefaultKind names the model that suits a kind of feedback.
+func DefaultKind(feedback dataset.Feedback) string {
+	switch feedback {
+	case dataset.Responses:
+		return "irt"
+	case dataset.Implicit:
+		return "bpr"
+	default:
+		return "pmf"
+	}
+}
+
+// Train fits the named kind of model, or the default one for d, to d's training
+// rows, and returns it with notes for the user.
+func Train(ctx context.Context, d *dataset.Dataset, name string, seed uint64, settings scorer.Settings) (*Model, []string, error) {
+	if name == "" {
+		name = DefaultKind(d.Feedback)
+	}
+	kind, err := scorer.Find(name)
+	if err != nil {
+		return nil, nil, err
+	}
+	trained := d.Trained()
+	notes := slices.Clone(trained.Notes[len(d.Notes):])
+	problem, err := pose(trained, kind)
+	if err != nil {
+		return nil, nil, err
+	}
+	problem.Seed, problem.Settings = seed, settings
+	if kind.Stops && problem.Valid.Len() == 0 {
+		if problem.StopAt, err = stoppingPoint(ctx, kind, problem); err != nil {
+			return nil, nil, err
+		}
+		notes = append(notes, "There are no validation rows, so the stopping point was found on a tenth of the training rows before all were fitted.")
+	}
+	fitted, err := kind.Fit(ctx, problem)
+	if err != nil {
+		return nil, nil, err
+	}
+	m := &Model{
+		Info: Info{
+			Kind: kind.Name, Task: kind.Task, Settings: settings, Seed: seed,
+			Split: d.Split, Fingerprint: trained.Fingerprint(), Scale: scaleOf(kind.Task, trained.Train),
+		},
+		Users: trained.Users, Items: trained.Items,
+		Vectors: fitted.Vectors, Encoder: fitted.Encoder, StandardErrors: fitted.StandardErrors,
+	}
+	m.SetItemSide(fitted.Scorer, nil)
+	return m, append(notes, fitted.Notes...), nil
+}
+
+// pose checks that d suits the kind of model.
+func pose(d *dataset.Dataset, kind scorer.Kind) (scorer.Problem, error) {
+	p := scorer.Problem{Train: d.Train, Valid: d.Valid, Items: d.Items.Len()}
+	if d.Train.Len() == 0 {
+		return p, errors.New("there are no training rows: give more data, or a larger first share in --split")
+	}
+	if kind.Task == scorer.Ranking {
+		p.Train.Value, p.Valid.Value = nil, nil
+	} else if err := checkValues(d, kind.Name, kind.Task); err != nil {
+		return p, err
+	}
+	if kind.NeedsSkills {
+		p.Skills, _ = d.Skills()
+	}
+	return p, nil
+}
+
+// checkValues checks that d has the values that a task other than Ranking reads.
+func checkValues(d *dataset.Dataset, name string, task scorer.Task) error {
+	if d.Train.Value == nil && d.Train.Len() > 0 || d.Feedback == dataset.Implicit {
+		return fmt.Errorf("%s needs a value in each row, and this data has none: name the column with --value-col, or use --model bpr", name)
+	}
+	if task == scorer.Response && slices.ContainsFunc(d.Train.Value, func(v float32) bool { return v != 0 && v != 1 }) {
+		return fmt.Errorf("%s needs responses of 0 or 1: map the others with --recode, as in --recode 2=1,1=0,9=", name)
+	}
+	return nil
+}
+
+func stoppingPoint(ctx context.Context, kind scorer.Kind, p scorer.Problem) (int, error) {
+	salt := random.Hash(p.Seed, "stopping slice")
+	p.Train, p.Valid = p.Train.Partition(func(user int, item int32) bool {
+		return random.Unit(random.Mix(salt+uint64(user)<<32+uint64(item))) >= stoppingShare
+	})
+	if p.Train.Len() == 0 || p.Valid.Len() == 0 {
+		return 1, nil
+	}
+	fitted, err := kind.Fit(ctx, p)
+	return max(1, fitted.StoppedAt), err
+}
+
+func scaleOf(task scorer.Task, train dataset.Rows) [2]float32 {
+	if task != scorer.Rating || len(train.Value) == 0 {
+		return [2]float32{}
+	}
+	low, high := train.Value[0], train.Value[0]
+	for _, v := range train.Value {
+		if v < low {
+			low = v
+		} else if v > high {
+			high = v
+		}
+	}
+	return [2]float32{low, high}
+}

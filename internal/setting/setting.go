@@ -1,8 +1,9 @@
-// Package setting resolves optional settings, whose zero value or nil pointer
-// asks for the default. cmp.Or serves for those where zero means nothing.
+// Package setting serves the structs of settings, whose zero value or nil
+// pointer asks for the default.
 package setting
 
-// Or returns *given, or fallback if it was not given.
+// Or returns *given, or fallback if it was not given. cmp.Or does the same for
+// settings whose zero means nothing.
 func Or[T any](given *T, fallback T) T {
 	if given == nil {
 		return fallback

@@ -1,0 +1,95 @@
+// Package repair decides what each method may see, runs the user side and then
+// the item side, and records what was done in the model.
+package repair
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/evenhand-go/evenhand/internal/dataset"
+	"github.com/evenhand-go/evenhand/internal/model"
+	"github.com/evenhand-go/evenhand/internal/repair/userside"
+)
+
+// ErrUnmet is wrapped by the error of a repair that cannot reach its limit.
+var ErrUnmet = errors.New("limit not met")
+
+// Outcome is what a repair has to tell, also when it fails.
+type Outcome struct {
+	// Model is nil after an error.
+	Model *model.Model `json:"-"`
+	// Curve is what the search for MaxLeak tried.
+	Curve userside.Curve `json:"search,omitempty"`
+	Notes []string       `json:"notes,omitempty"`
+}
+
+// Run repairs m, which it leaves as it is. No method is handed d's test rows.
+func Run(ctx context.Context, m *model.Model, d *dataset.Dataset, o Options) (Outcome, error) {
+	p, err := o.plan()
+	if err != nil {
+		return Outcome{}, err
+	}
+	r := repairer{options: o}
+	r.Model, r.data, r.Notes = m.Bind(d)
+	if err := r.run(ctx, d, p); err != nil {
+		r.Model = nil
+		return r.Outcome, err
+	}
+	return r.Outcome, nil
+}
+
+// repairer holds the model as it passes from one side to the other.
+type repairer struct {
+	Outcome
+	data    *dataset.Dataset
+	options Options
+}
+
+func (r *repairer) run(ctx context.Context, d *dataset.Dataset, p plan) error {
+	o := r.options
+	if err := r.Model.CheckData(r.data); err != nil {
+		return err
+	}
+	// The item side is prepared first, so that a mistake in it costs no work.
+	var items *balancing
+	var err error
+	if earlier, ok := r.Model.Balanced(); o.Balance != "" {
+		items, err = r.prepareItems(p.items, o.Items, model.Repair{
+			Balance: o.Balance, Groups: o.Groups, Goal: string(p.goal), K: cmp.Or(o.K, DefaultK), Limit: p.limit, KeepSeen: o.KeepSeen,
+		})
+		if err == nil && r.Model.Offsets != nil {
+			r.note("The earlier offsets for %s are replaced.", earlier.Balance)
+		}
+	} else if ok {
+		items, err = r.prepareRetuning(earlier)
+	}
+	if err != nil {
+		return err
+	}
+	r.Model = r.Model.Copy()
+	r.Model.SetItemSide(r.Model.Plain, nil)
+	if r.Model.Fingerprint == "" && r.data.Train.Len() > 0 && r.Model.Scorer != nil {
+		// An imported model first meets training rows here, and audits must use the same.
+		r.Model.Split, r.Model.Fingerprint = d.Split, d.Fingerprint()
+	}
+	if len(o.Protect) > 0 {
+		if err := r.repairUsers(ctx, p.users); err != nil {
+			return err
+		}
+	}
+	if items == nil {
+		return nil
+	}
+	return r.repairItems(ctx, items)
+}
+
+func (r *repairer) note(format string, subject string) {
+	r.Notes = append(r.Notes, fmt.Sprintf(format, subject))
+}
+
+// markRetrained drops what led to the user vectors, now that method moved them.
+func markRetrained(m *model.Model, method string) {
+	m.Retrained, m.Encoder, m.Filters, m.Signature = method, nil, nil, nil
+}

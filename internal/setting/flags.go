@@ -1,0 +1,71 @@
+package setting
+
+import (
+	"fmt"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+)
+
+// Flags returns a flag for each field of a zero settings struct that has a help
+// tag, named by its yaml tag. The command line and sweep
+// files both go through these, so they take the same names and spellings.
+func Flags[T any](settings *T) *pflag.FlagSet {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.SortFlags = false
+	value := reflect.ValueOf(settings).Elem()
+	for i := range value.NumField() {
+		if tag := value.Type().Field(i).Tag; tag.Get("help") != "" {
+			name, _, _ := strings.Cut(tag.Get("yaml"), ",")
+			addFlag(flags, value.Field(i), name, tag.Get("help"))
+		}
+	}
+	return flags
+}
+
+func addFlag(flags *pflag.FlagSet, field reflect.Value, name, help string) {
+	switch target := field.Addr().Interface().(type) {
+	case *bool:
+		flags.BoolVar(target, name, false, help)
+	case *int:
+		flags.IntVar(target, name, 0, help)
+	case *uint64:
+		flags.Uint64Var(target, name, 0, help)
+	case *float64:
+		flags.Float64Var(target, name, 0, help)
+	case *string:
+		flags.StringVar(target, name, "", help)
+	case *[]string:
+		flags.StringSliceVar(target, name, nil, help)
+	case **int:
+		flags.Var(optional[int]{target, "int", strconv.Atoi}, name, help)
+	case **float64:
+		flags.Var(optional[float64]{target, "float", func(s string) (float64, error) { return strconv.ParseFloat(s, 64) }}, name, help)
+	default:
+		panic("no flag can hold --" + name)
+	}
+}
+
+// optional is a flag that tells an explicit zero from being left out.
+type optional[T int | float64] struct {
+	target **T
+	kind   string
+	parse  func(string) (T, error)
+}
+
+func (o optional[T]) Type() string { return o.kind }
+
+func (o optional[T]) String() string {
+	if o.target == nil || *o.target == nil {
+		return ""
+	}
+	return fmt.Sprint(**o.target)
+}
+
+func (o optional[T]) Set(text string) error {
+	value, err := o.parse(text)
+	*o.target = &value
+	return err
+}

@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/evenhand-go/evenhand/internal/report"
+)
+
+// app is what the commands of one call share.
+type app struct {
+	stdout *bufio.Writer
+	stderr *os.File
+
+	seed        uint64
+	threads     int
+	json, quiet bool
+
+	started bool
+	// inputs are the files read so far, which no output may replace.
+	inputs []string
+	warned []string
+}
+
+func newApp() *app { return &app{stdout: bufio.NewWriter(os.Stdout), stderr: os.Stderr} }
+
+// warn prints each note that it has not printed before.
+func (a *app) warn(notes ...string) {
+	for _, note := range notes {
+		if slices.Contains(a.warned, note) {
+			continue
+		}
+		if a.warned = append(a.warned, note); !a.quiet {
+			fmt.Fprintln(a.stderr, "warning:", report.Plain(note))
+		}
+	}
+}
+
+func (a *app) warnf(format string, args ...any) { a.warn(fmt.Sprintf(format, args...)) }
+
+// say prints a line for people, so not with --json.
+func (a *app) say(format string, args ...any) {
+	if !a.json {
+		fmt.Fprintln(a.stdout, report.Plain(fmt.Sprintf(format, args...)))
+	}
+}
+
+func writeJSON[T any](w io.Writer, value T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+// written is the result of a command whose work is a file.
+type written struct {
+	Files []string `json:"files"`
+	Notes []string `json:"notes,omitempty"`
+}
+
+// wrote reports that files were written, after a sentence on what was done.
+func (a *app) wrote(done string, files ...string) error {
+	files = slices.DeleteFunc(slices.Clone(files), func(path string) bool { return path == "" })
+	if a.json {
+		return writeJSON(a.stdout, written{files, a.warned})
+	}
+	if done != "" {
+		a.say("%s", done)
+	}
+	for _, path := range files {
+		a.say("Wrote %s", path)
+	}
+	return nil
+}

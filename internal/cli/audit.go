@@ -1,0 +1,149 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/evenhand-go/evenhand/internal/audit"
+	"github.com/evenhand-go/evenhand/internal/repair"
+	"github.com/evenhand-go/evenhand/internal/report"
+)
+
+// auditFlags say what to measure, and what to demand of it.
+type auditFlags struct {
+	options audit.Options
+	require string
+}
+
+func (f *auditFlags) bind(cmd *cobra.Command) {
+	bind(cmd, mainSection, &f.options)
+	cmd.Flags().StringVar(&f.require, "require", "", "worst values allowed, such as leak=0.6,leak.gender=0.55,rsp=0.1,rmse=0.87; exit 3 if one is not met")
+}
+
+func (f *auditFlags) limits() (audit.Limits, error) {
+	if err := f.options.Validate(); err != nil || f.require == "" {
+		return nil, usage(err)
+	}
+	limits, err := audit.ParseLimits(f.require)
+	return limits, usage(err)
+}
+
+func (a *app) auditCommand() *cobra.Command {
+	var (
+		data        dataFlags
+		flags       auditFlags
+		lists, html string
+	)
+	cmd := &cobra.Command{
+		Use:   "audit MODEL [MODEL...] --data D [--protect A,B] [--balance COL]",
+		Short: "Measure the leak, the item groups' exposure and the accuracy of models",
+		Example: `  evenhand audit base.safetensors fair.safetensors --data ml-1m --html report.html
+  evenhand audit fair.safetensors --data ml-1m --require leak=0.6,rmse=0.87
+  evenhand audit --lists top15.csv --data ml-1m --balance genres`,
+		RunE: a.action(func(ctx context.Context, args []string) error {
+			limits, err := flags.limits()
+			if err != nil {
+				return err
+			}
+			flags.options.Seed = a.seed
+			var result *audit.Report
+			switch {
+			case (lists == "") == (len(args) == 0):
+				return usagef("audit takes either model files or --lists")
+			default:
+				result, err = a.auditModels(ctx, args, data, flags.options)
+			}
+			if err != nil {
+				return err
+			}
+			doc := a.document(result, limits.Check(result))
+			if err := a.write(ctx, output{html, doc.WriteHTML}); err != nil {
+				return err
+			}
+			return a.show(doc, html)
+		}),
+	}
+	data.bind(cmd)
+	flags.bind(cmd)
+	cmd.Flags().StringVar(&html, "html", "", "also write the report as a self-contained web page")
+	return cmd
+}
+
+// loadSubjects names each model by its file, or by its path where files share a name.
+func (a *app) loadSubjects(paths []string) ([]audit.Subject, error) {
+	subjects, names := make([]audit.Subject, len(paths)), make([]string, len(paths))
+	for i, path := range paths {
+		names[i] = strings.TrimSuffix(filepath.Base(path), ".safetensors")
+	}
+	if len(slices.Compact(slices.Sorted(slices.Values(names)))) < len(names) {
+		names = paths
+	}
+	for i, path := range paths {
+		m, err := a.loadModel(path)
+		if err != nil {
+			return nil, err
+		}
+		subjects[i] = audit.Subject{Name: names[i], Model: m}
+	}
+	return subjects, nil
+}
+
+// splitOwner returns the first subject that remembers a split.
+func splitOwner(subjects []audit.Subject) audit.Subject {
+	return subjects[max(0, slices.IndexFunc(subjects, func(s audit.Subject) bool { return s.Model.Fingerprint != "" }))]
+}
+
+func (a *app) auditModels(ctx context.Context, paths []string, data dataFlags, o audit.Options) (*audit.Report, error) {
+	subjects, err := a.loadSubjects(paths)
+	if err != nil {
+		return nil, err
+	}
+	d, err := a.loadDataFor(ctx, data, splitOwner(subjects).Model)
+	if err != nil {
+		return nil, err
+	}
+	return audit.Run(ctx, subjects, d, o)
+}
+
+// document prints the audit's warnings, and joins all the call's warnings to it.
+func (a *app) document(result *audit.Report, failures []audit.Failure) *report.Document {
+	a.warn(result.Notes...)
+	result.Notes = slices.Clone(a.warned)
+	for _, m := range result.Models {
+		for _, note := range m.Notes {
+			if !slices.Contains(result.Notes, note) {
+				a.warnf("%s: %s", m.Name, note)
+			}
+		}
+	}
+	return &report.Document{Report: result, Version: versionName(), Command: commandLine(), Failures: failures}
+}
+
+func asJSON(doc *report.Document) func(io.Writer) error {
+	return func(w io.Writer) error { return writeJSON(w, doc) }
+}
+
+// show prints an audit and the files written, and fails if a limit is unmet.
+func (a *app) show(doc *report.Document, files ...string) error {
+	var err error
+	if a.json {
+		err = asJSON(doc)(a.stdout)
+	} else {
+		doc.WriteText(a.stdout)
+		if slices.ContainsFunc(files, func(path string) bool { return path != "" }) {
+			a.say("")
+		}
+		err = a.wrote("", files...)
+	}
+	for _, failure := range doc.Failures {
+		err = errors.Join(err, fmt.Errorf("%w: %s", repair.ErrUnmet, failure.Message))
+	}
+	return err
+}

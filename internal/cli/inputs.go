@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/evenhand-go/evenhand/internal/dataset"
+	"github.com/evenhand-go/evenhand/internal/model"
+	"github.com/evenhand-go/evenhand/internal/scorer"
+)
+
+// dataFlags name a data set and say how to read it.
+type dataFlags struct {
+	path    string
+	options dataset.Options
+}
+
+func (f *dataFlags) bind(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.path, "data", "", "folder, zip or single file of interactions")
+	bind(cmd, dataSection, &f.options)
+}
+
+// require makes --data a flag that must be given.
+func (f *dataFlags) require(cmd *cobra.Command) {
+	f.bind(cmd)
+	cobra.CheckErr(cmd.MarkFlagRequired("data"))
+}
+
+func (a *app) loadModel(path string) (*model.Model, error) {
+	a.inputs = append(a.inputs, path)
+	return model.Load(path)
+}
+
+// loadData reads the data for a model that is yet to be trained, of the named
+// kind if that is known.
+func (a *app) loadData(ctx context.Context, f dataFlags, kind string) (*dataset.Dataset, error) {
+	f.options.Seed = a.seed
+	if kind != "" {
+		found, err := scorer.Find(kind)
+		if err != nil {
+			return nil, usage(err)
+		}
+		f.options.Binary = found.Task == scorer.Response
+	}
+	return a.read(ctx, f)
+}
+
+// loadDataFor reads the data with the split that m remembers.
+func (a *app) loadDataFor(ctx context.Context, f dataFlags, m *model.Model) (*dataset.Dataset, error) {
+	f.options.Seed = a.seed
+	f.options = m.DataOptions(f.options)
+	return a.read(ctx, f)
+}
+
+func (a *app) read(ctx context.Context, f dataFlags) (d *dataset.Dataset, err error) {
+	if err := f.options.Validate(); err != nil {
+		return nil, usage(err)
+	}
+	switch {
+	case f.path != "":
+		d, err = dataset.Load(ctx, f.path, f.options)
+	case f.options.Users != "":
+		d, err = dataset.LoadUsers(ctx, f.options)
+	default:
+		err = usagef("name the data with --data, or the attributes alone with --users")
+	}
+	if err != nil {
+		return nil, err
+	}
+	a.inputs = append(append(a.inputs, f.path), d.Paths()...)
+	a.warn(d.Notes...)
+	return d, nil
+}
+
+// checkOutputs refuses outputs that would replace an input or each other.
+// An empty path is no output.
+func (a *app) checkOutputs(paths ...string) error {
+	taken := map[string]bool{}
+	for _, path := range paths {
+		if path == "" {
+			continue
+		}
+		whole, err := filepath.Abs(path)
+		if err != nil {
+			return err
+		}
+		if taken[whole] {
+			return usagef("two outputs are both named %s: give each a name of its own", path)
+		}
+		taken[whole] = true
+		if err := a.checkOutput(path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *app) checkOutput(path string) error {
+	existing, err := os.Stat(path)
+	if err != nil {
+		return nil // a path that cannot be written fails when it is created, with the cause
+	}
+	if existing.IsDir() {
+		return usagef("%s is a folder: name a file to write", path)
+	}
+	for _, input := range a.inputs {
+		if read, err := os.Stat(input); err == nil && existing.Mode().IsRegular() && os.SameFile(read, existing) {
+			return usage(fmt.Errorf("%s is an input, and an output never replaces an input: choose another name", path))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,32 @@
+package cli
+
+import (
+	"context"
+	"io"
+
+	"github.com/evenhand-go/evenhand/internal/table"
+)
+
+// output is a file to write; one with no path is not asked for.
+type output struct {
+	path  string
+	write func(io.Writer) error
+}
+
+func pathsOf(outputs []output) (paths []string) {
+	for _, o := range outputs {
+		paths = append(paths, o.path)
+	}
+	return paths
+}
+
+func (a *app) write(ctx context.Context, outputs ...output) error {
+	if err := a.checkOutputs(pathsOf(outputs)...); err != nil {
+		return err
+	}
+	files := make([]table.Output, len(outputs))
+	for i, o := range outputs {
+		files[i] = table.Output{Path: o.path, Write: o.write}
+	}
+	return table.WriteFiles(ctx, files...)
+}

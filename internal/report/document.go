@@ -1,0 +1,58 @@
+package report
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/evenhand-go/evenhand/internal/audit"
+	"github.com/evenhand-go/evenhand/internal/model"
+	"github.com/evenhand-go/evenhand/internal/repair/userside"
+)
+
+// Document is an audit with what it takes to make it again. Its JSON form is
+// that of audit --json.
+type Document struct {
+	*audit.Report
+	Version string `json:"version"`
+	Command string `json:"command"`
+	// Synthetic says that the data was generated.
+	Synthetic bool `json:"synthetic,omitempty"`
+	// Search is the curve that --max-leak went along.
+	Search userside.Curve `json:"search,omitempty"`
+	// Failures are the limits of --require that are not met.
+	Failures []audit.Failure `json:"unmet,omitempty"`
+}
+
+const syntheticLabel = "SYNTHETIC DATA, with a planted leak and a planted item bias. Give --data to use your own."
+
+// RepairLine says in a sentence what a repair did.
+func RepairLine(r model.Repair) string {
+	if r.Balance != "" {
+		return fmt.Sprintf("Evened out %s by %s, for %s in the top %d.", r.Balance, r.Method, strings.ToUpper(r.Goal), r.K)
+	}
+	inferred := "No withheld attribute was estimated."
+	if r.Inferred {
+		inferred = "Withheld attributes were estimated, in memory only."
+	}
+	return fmt.Sprintf("Filtered %s out of the user vectors by %s. %s", strings.Join(r.Protect, ", "), r.Method, inferred)
+}
+
+// SearchTable shows the repairs that --max-leak tried, which must be some.
+func SearchTable(curve userside.Curve) Table {
+	t := Table{
+		Title:  "Repairs tried for --max-leak, each judged on labels that it did not see",
+		Header: []string{"dimensions", "strength", "worst leak", "of", "validation " + curve[0].Measure, ""},
+	}
+	for _, p := range curve {
+		strength, chosen := "", ""
+		if p.Strength != 0 {
+			strength = strconv.FormatFloat(p.Strength, 'g', 3, 64)
+		}
+		if p.Chosen {
+			chosen = "chosen"
+		}
+		t.Add(strconv.Itoa(p.Keep), strength, fmt.Sprintf("%.3f [%.3f, %.3f]", p.Leak, p.Low, p.High), p.Attribute, fmt.Sprintf("%.4f", p.Accuracy), chosen)
+	}
+	return t
+}

@@ -1,0 +1,142 @@
+package sweep
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/evenhand-go/evenhand/internal/audit"
+	"github.com/evenhand-go/evenhand/internal/report"
+)
+
+// markdownText keeps users' text from being read as markup.
+func markdownText(text string) string {
+	return strings.NewReplacer("|", `\|`, "<", "&lt;", "[", `\[`, "*", `\*`, "`", "\\`", `\`, `\\`).Replace(report.Plain(text))
+}
+
+func (o outcome) writeMarkdown(w io.Writer, charts []namedChart, failed []string) error {
+	var out strings.Builder
+	fmt.Fprintf(&out, "# %s\n\nMean ± standard deviation over seeds.\n", markdownText(cmp.Or(o.file.Title, filepath.Base(o.options.File))))
+	for _, cells := range byDataAndModel(o.done) {
+		fmt.Fprintf(&out, "\n## %s, %s\n\n", markdownText(cells[0].data), cells[0].model)
+		rows := o.rows(cells)
+		for i, row := range rows {
+			for _, text := range row {
+				fmt.Fprintf(&out, "| %s ", markdownText(text))
+			}
+			out.WriteString("|\n")
+			if i == 0 {
+				out.WriteString(strings.Repeat("|---", len(row)) + "|\n")
+			}
+		}
+		for _, chart := range charts {
+			if chart.data == cells[0].data && chart.model == cells[0].model {
+				fmt.Fprintf(&out, "\n![%s against %s](%s)\n", markdownText(chart.Y), markdownText(chart.X), filepath.ToSlash(chart.file))
+			}
+		}
+	}
+	if len(failed) > 0 {
+		out.WriteString("\n## Failed cells\n\n")
+	}
+	for _, failure := range failed {
+		fmt.Fprintf(&out, "- %s\n", markdownText(failure))
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+// rows returns the header and rows of the table of one data set and model.
+func (o outcome) rows(cells []finished) [][]string {
+	settings, keys := o.varying(cells), o.shownFigures(cells)
+	rows := [][]string{slices.Concat([]string{"method"}, settings, keys, []string{"seeds"})}
+	groups := o.overSeeds(cells)
+	for _, seeds := range groups {
+		row := []string{seeds[0].method}
+		for _, name := range settings {
+			row = append(row, seeds[0].value(name))
+		}
+		done := slices.DeleteFunc(slices.Clone(seeds), func(f finished) bool { return f.Audit == nil })
+		for _, key := range keys {
+			row = append(row, spreadOf(done, keyed(key)).text(len(done)))
+		}
+		rows = append(rows, append(row, strconv.Itoa(len(done))))
+	}
+	for _, seeds := range groups {
+		if seeds[0].Audit != nil && len(seeds[0].Audit.Baselines) > 0 {
+			return append(rows, baselineRows(seeds, len(settings), keys)...)
+		}
+	}
+	return rows
+}
+
+// baselineRows are those of the models with no personalisation.
+func baselineRows(seeds []finished, settings int, keys []string) (rows [][]string) {
+	for i, baseline := range seeds[0].Audit.Baselines {
+		row, known := append([]string{"(" + baseline.Name + ")"}, make([]string, settings)...), false
+		for _, key := range keys {
+			s := spreadOf(seeds, func(f finished) audit.Figure {
+				if f.Audit == nil || i >= len(f.Audit.Baselines) {
+					return audit.Figure{}
+				}
+				return audit.Result{Accuracy: f.Audit.Baselines[i].Accuracy}.Figure(key)
+			})
+			row, known = append(row, s.text(len(seeds))), known || s.n > 0
+		}
+		if known {
+			rows = append(rows, append(row, strconv.Itoa(len(seeds))))
+		}
+	}
+	return rows
+}
+
+func (s spread) text(seeds int) string {
+	text := fmt.Sprintf("%.4f", s.mean)
+	if s.n > 1 {
+		text += fmt.Sprintf(" ± %.4f", s.deviation)
+	}
+	switch {
+	case s.n == 0:
+		return "–"
+	case s.n < seeds:
+		return fmt.Sprintf("%s (%d of %d)", text, s.n, seeds)
+	default:
+		return text
+	}
+}
+
+// shownFigures returns those that the file names, or else the main ones, if any cell has them.
+func (o outcome) shownFigures(cells []finished) []string {
+	var keys []string
+	for _, key := range o.file.Figures {
+		keys = append(keys, key.text)
+	}
+	for _, f := range cells {
+		if o.file.Figures != nil || f.Audit == nil {
+			continue
+		}
+		for _, key := range mainFigures(f.Audit) {
+			if !slices.Contains(keys, key) {
+				keys = append(keys, key)
+			}
+		}
+	}
+	return slices.DeleteFunc(keys, func(key string) bool {
+		return !slices.ContainsFunc(cells, func(f finished) bool { return !f.figure(key).IsZero() })
+	})
+}
+
+// mainFigures returns the key of accuracy, and then those of fairness.
+func mainFigures(r *audit.Report) []string {
+	keys := []string{report.Headline(r.Models[0].Task, r.Models[0].Accuracy).Key}
+	for _, attribute := range r.Protect {
+		keys = append(keys, "leak."+attribute)
+	}
+	if r.Balance != "" {
+		keys = append(keys, "rsp", "reo")
+	}
+	return keys
+}

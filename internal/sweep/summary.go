@@ -1,0 +1,110 @@
+package sweep
+
+import (
+	"cmp"
+	"context"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/evenhand-go/evenhand/internal/audit"
+	"github.com/evenhand-go/evenhand/internal/table"
+)
+
+// Summary says how a sweep ended.
+type Summary struct {
+	Cells int `json:"cells"`
+	// Failed holds each failed cell with its error.
+	Failed []string `json:"failed"`
+	Files  []string `json:"files"`
+}
+
+// finished is a cell with its result.
+type finished struct {
+	*cell
+	result
+}
+
+func (f finished) figure(key string) audit.Figure {
+	if f.Audit == nil {
+		return audit.Figure{}
+	}
+	return f.Audit.Models[0].Figure(key)
+}
+
+// outcome is all the cells of a sweep, once run.
+type outcome struct {
+	*Plan
+	done []finished
+	// settings are the flags that any cell sets.
+	settings []string
+}
+
+// Outputs returns the tables that Summarise writes, beside its charts.
+func (p *Plan) Outputs() (tidy, markdown string) {
+	return filepath.Join(p.options.Out, "results.csv"), filepath.Join(p.options.Out, "results.md")
+}
+
+// Summarise writes the tables and charts, once every cell has run.
+func (p *Plan) Summarise(ctx context.Context) (Summary, error) {
+	o, summary := outcome{Plan: p}, Summary{Cells: len(p.cells), Failed: []string{}}
+	for _, c := range p.cells {
+		r, err := p.stored(c, repairing)
+		if err != nil {
+			return summary, fmt.Errorf("the result of %s cannot be read: %w", c.describe(repairing), err)
+		}
+		if r.Audit == nil {
+			summary.Failed = append(summary.Failed, r.Cell+": "+r.Error)
+		}
+		o.done = append(o.done, finished{c, r})
+		for _, choice := range c.choices {
+			if !slices.Contains(o.settings, choice.name) {
+				o.settings = append(o.settings, choice.name)
+			}
+		}
+	}
+	charts := o.charts()
+	tidy, markdown := p.Outputs()
+	summary.Files = []string{tidy, markdown}
+	for _, chart := range charts {
+		svg, err := chart.SVG()
+		if err != nil {
+			return summary, err
+		}
+		path := filepath.Join(p.options.Out, chart.file)
+		if err := table.WriteFile(path, func(w io.Writer) error { _, err := w.Write(svg); return err }); err != nil {
+			return summary, err
+		}
+		summary.Files = append(summary.Files, path)
+	}
+	return summary, cmp.Or(ctx.Err(), table.WriteFile(tidy, o.writeTidy),
+		table.WriteFile(markdown, func(w io.Writer) error { return o.writeMarkdown(w, charts, summary.Failed) }))
+}
+
+// writeTidy writes a row for each figure of each cell, or one for its failure.
+func (o outcome) writeTidy(w io.Writer) error {
+	number := func(x float64) string { return strconv.FormatFloat(x, 'g', 7, 64) }
+	rows := [][]string{slices.Concat([]string{"data", "model", "method", "seed"}, o.settings, []string{"figure", "value", "low", "high", "n", "problem", "seconds"})}
+	for _, f := range o.done {
+		start := []string{f.data, f.model, f.method, strconv.FormatUint(f.seed, 10)}
+		for _, name := range o.settings {
+			start = append(start, f.value(name))
+		}
+		seconds := fmt.Sprintf("%.2f", f.Seconds)
+		if f.Audit == nil {
+			rows = append(rows, slices.Concat(start, []string{"", "", "", "", "", "failed: " + f.Error, seconds}))
+			continue
+		}
+		for _, named := range f.Audit.Models[0].Figures() {
+			end := []string{named.Key, "", "", "", "", named.Figure.Reason, seconds}
+			if g := named.Figure; g.Known() {
+				copy(end[1:], []string{number(g.Value), number(g.Low), number(g.High), strconv.Itoa(g.N)})
+			}
+			rows = append(rows, slices.Concat(start, end))
+		}
+	}
+	return csv.NewWriter(w).WriteAll(rows)
+}

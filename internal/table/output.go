@@ -1,0 +1,112 @@
+package table
+
+import (
+	"bufio"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// Output is a file to write. One with no path is skipped.
+type Output struct {
+	Path  string
+	Write func(io.Writer) error
+}
+
+// WriteFile writes one file, whole or not at all.
+func WriteFile(path string, write func(io.Writer) error) error {
+	if path == "" {
+		return errors.New("the file to write has no name")
+	}
+	return WriteFiles(context.Background(), Output{path, write})
+}
+
+// WriteFiles writes each output beside its place, in order, and moves them in
+// only once all are on disk. It makes the folders that are missing.
+func WriteFiles(ctx context.Context, outputs ...Output) error {
+	var drafts []draft
+	defer func() {
+		for _, d := range drafts {
+			_ = os.Remove(d.name) // a draft that was moved in is gone already
+		}
+	}()
+	for _, o := range outputs {
+		if o.Path == "" {
+			continue
+		}
+		d, err := o.draft()
+		if d.name != "" {
+			drafts = append(drafts, d)
+		}
+		if errors.Is(err, syscall.ENOSPC) {
+			return fmt.Errorf("cannot write %s: the disk is full; free some space or write elsewhere", o.Path)
+		}
+		if failed, ok := errors.AsType[*fs.PathError](err); ok && failed.Path == d.name {
+			return fmt.Errorf("cannot write %s: %w", o.Path, failed.Err)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	for _, d := range drafts {
+		if err := os.Rename(d.name, d.place); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// draft is a finished file under a hidden name.
+type draft struct{ name, place string }
+
+// draft has no name if the output is a device or a pipe, which cannot be replaced.
+func (o Output) draft() (draft, error) {
+	d, mode := draft{place: o.Path}, fs.FileMode(0o666)
+	if info, err := os.Stat(o.Path); err == nil {
+		if !info.Mode().IsRegular() {
+			file, err := os.OpenFile(o.Path, os.O_WRONLY, 0)
+			if err != nil {
+				return d, err
+			}
+			return d, errors.Join(o.fill(file), file.Close())
+		}
+		// A file that is replaced keeps its permissions, and the links to it.
+		mode = info.Mode().Perm()
+		if d.place, err = filepath.EvalSymlinks(o.Path); err != nil {
+			return d, err
+		}
+	}
+	folder := filepath.Dir(d.place)
+	if err := os.MkdirAll(folder, 0o777); err != nil {
+		return d, fmt.Errorf("cannot write %s: %w", o.Path, err)
+	}
+	d.name = filepath.Join(folder, ".evenhand-"+rand.Text()+".partial")
+	file, err := os.OpenFile(d.name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return d, err
+	}
+	if err = o.fill(file); err == nil {
+		err = file.Sync()
+	}
+	if closed := file.Close(); err == nil {
+		err = closed
+	}
+	return d, err
+}
+
+func (o Output) fill(file *os.File) error {
+	w := bufio.NewWriterSize(file, 1<<18)
+	if err := o.Write(w); err != nil {
+		return err
+	}
+	return w.Flush()
+}

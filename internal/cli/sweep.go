@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/evenhand-go/evenhand/internal/sweep"
+)
+
+// sweepRunner does the work that a plan's cache lacks, and returns how many cells it ran.
+type sweepRunner func(context.Context, *sweep.Plan) (int, error)
+
+func runHere(ctx context.Context, plan *sweep.Plan) (int, error) { return plan.Run(ctx) }
+
+func (a *app) sweepCommand(run sweepRunner) *cobra.Command {
+	var (
+		o     sweep.Options
+		check bool
+	)
+	cmd := &cobra.Command{
+		Use:   "sweep FILE.yaml --out DIR",
+		Short: "Run a grid of experiments, and write tables and charts",
+		Long: `Run every combination of the data, models, methods, settings and seeds in a YAML
+file. The same command again goes on where a stopped run left off.`,
+		Example: "  evenhand sweep examples/fairlisa-table1.yaml --data-root data --out out/table1",
+		Args:    cobra.ExactArgs(1),
+		RunE: a.action(func(ctx context.Context, args []string) error {
+			o.File = args[0]
+			plan, err := sweep.Read(ctx, o)
+			if err != nil {
+				return err
+			}
+			a.inputs = plan.Inputs()
+			if err := a.checkOutputs(plan.Outputs()); err != nil {
+				return err
+			}
+			if check {
+				return a.wrote(fmt.Sprintf("The file is sound: %d cells on %d base models.", plan.Cells(), plan.Bases()))
+			}
+			ran, err := run(ctx, plan)
+			if err != nil {
+				return err
+			}
+			summary, err := plan.Summarise(ctx)
+			if err != nil {
+				return err
+			}
+			return a.showSweep(summary, ran)
+		}),
+	}
+	required(cmd, &o.Out, "out", "folder for the tables and charts")
+	bind(cmd, mainSection, &o)
+	cmd.Flags().BoolVar(&check, "check", false, "check the file against its data, and run nothing")
+	return cmd
+}
+
+func (a *app) showSweep(summary sweep.Summary, ran int) (err error) {
+	if a.json {
+		err = writeJSON(a.stdout, struct {
+			sweep.Summary
+			Ran int `json:"ran"`
+		}{summary, ran})
+	} else {
+		err = a.wrote(fmt.Sprintf("Ran %d of %d cells; %d were finished before.", ran, summary.Cells, summary.Cells-ran), summary.Files...)
+	}
+	if err != nil || len(summary.Failed) == 0 {
+		return err
+	}
+	const shown = 5
+	return fmt.Errorf("%d of %d cells failed, and the tables hold the rest:\n%s",
+		len(summary.Failed), summary.Cells, strings.Join(summary.Failed[:min(shown, len(summary.Failed))], "\n"))
+}

@@ -4,7 +4,7 @@ package audit
 
 import (
 	"context"
-	"errors"
+	"slices"
 
 	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/model"
@@ -20,21 +20,75 @@ type Subject struct {
 // parts, which must cover every user once, it only summarises them; the report
 // is the same either way.
 func Run(ctx context.Context, models []Subject, d *dataset.Dataset, o Options, parts ...*Part) (*Report, error) {
-	_, err := o.resolved(models)
-	return nil, errors.Join(err, errors.ErrUnsupported)
+	p, err := newPlan(models, d, o)
+	if err != nil {
+		return nil, err
+	}
+	if len(parts) == 0 {
+		whole, err := p.measure(ctx, 0, Users(models))
+		if err != nil {
+			return nil, err
+		}
+		parts = []*Part{whole}
+	}
+	if err := p.join(parts, Users(models)); err != nil {
+		return nil, err
+	}
+	report := newReport(p.subjects[0].data, p.Options)
+	for _, s := range p.subjects {
+		result, err := p.summarise(ctx, s)
+		if err != nil {
+			return nil, err
+		}
+		report.Models = append(report.Models, result)
+	}
+	if report.Attributes, err = p.attributeFigures(ctx); err != nil {
+		return nil, err
+	}
+	if report.Baselines, err = p.baselines(ctx); err != nil {
+		return nil, err
+	}
+	report.Notes = p.notes
+	hoistCommonNotes(report)
+	return report, nil
 }
 
-// Part is the per-user work of an audit for a range of users. It can be sent
-// with encoding/gob.
-type Part struct{ Lo, Hi int }
-
-// Measure predicts and ranks for the users from lo to hi in each model's own
-// order. A range may reach past a model's last user.
-func Measure(ctx context.Context, models []Subject, d *dataset.Dataset, o Options, lo, hi int) (*Part, error) {
-	return nil, errors.ErrUnsupported
+func newReport(d *dataset.Dataset, o Options) *Report {
+	data := Data{
+		Fingerprint: d.Fingerprint(), Split: d.Split, Feedback: d.Feedback,
+		Users: d.Users.Len(), Train: d.Train.Len(), Valid: d.Valid.Len(), Test: d.Test.Len(),
+	}
+	if d.Items != nil {
+		data.Items = d.Items.Len()
+	}
+	return &Report{Schema: Schema, Data: data, Seed: o.Seed, K: o.K, Protect: o.Protect, Balance: o.Balance}
 }
 
-// Lists audits another system's lists: each user's items by id, best first.
-func Lists(ctx context.Context, lists map[string][]string, d *dataset.Dataset, o Options) (*Report, error) {
-	return nil, errors.ErrUnsupported
+func (p *plan) summarise(ctx context.Context, s *subject) (Result, error) {
+	result := Result{
+		Name: s.name, Kind: s.Kind, Task: s.Task, Checksum: s.Checksum, Repairs: s.Repairs,
+		Inferred:    slices.ContainsFunc(s.Repairs, func(r model.Repair) bool { return r.Inferred }),
+		ZeroVectors: s.zeroVectors, Accuracy: p.accuracy(s), Items: map[string]*ItemSide{},
+	}
+	if p.Balance != "" {
+		result.Items[p.Balance] = p.itemSide(s)
+	}
+	var err error
+	result.Users, err = p.userSides(ctx, s)
+	result.Notes = s.notes
+	return result, err
+}
+
+// hoistCommonNotes says once what would be said of every model.
+func hoistCommonNotes(report *Report) {
+	var common []string
+	for _, note := range report.Models[0].Notes {
+		if !slices.ContainsFunc(report.Models, func(r Result) bool { return !slices.Contains(r.Notes, note) }) {
+			common = append(common, note)
+		}
+	}
+	report.Notes = append(common, report.Notes...)
+	for i, r := range report.Models {
+		report.Models[i].Notes = slices.DeleteFunc(r.Notes, func(note string) bool { return slices.Contains(common, note) })
+	}
 }

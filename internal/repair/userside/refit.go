@@ -30,10 +30,7 @@ func refitItems(ctx context.Context, job Job, filter model.Filter) (kernel.Matri
 	limit := int(min(1, refitRows/float64(job.Train.Len())) * float64(m.Vectors.Rows))
 	r := refit{job: job, back: filter.Back, users: sampleUsers(m.Vectors, max(limit, 1), job.Seed)}
 	filter.Back = model.Affine{W: identity(r.back.W.Rows), B: make([]float32, r.back.W.Rows)}
-	var err error
-	if r.code, err = filter.Apply(ctx, m.Vectors.Gather(r.users)); err != nil {
-		return kernel.Matrix{}, err
-	}
+	r.code = filter.ApplyBlock(m.Vectors.Gather(r.users))
 	if m.Task == scorer.Rating {
 		return r.byRidge(ctx)
 	}

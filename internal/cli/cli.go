@@ -48,7 +48,7 @@ how unevenly it recommends groups of items, repairs both, and shows the price.`
 		a.runCommand(), a.trainCommand(), a.auditCommand(), a.repairCommand(),
 		a.predictCommand(), a.exportCommand(),
 	)
-	root.AddCommand(a.generateCommand(), a.sweepCommand(runHere))
+	root.AddCommand(a.generateCommand(), a.sweepCommand(runHere), a.serveCommand())
 	return a.execute(root)
 }
 

@@ -117,6 +117,9 @@ func (a *app) run(ctx context.Context, f runFlags) error {
 	last.Models = last.Models[len(last.Models)-1:]
 	doc := a.document(result, limits.Check(&last))
 	doc.Synthetic, doc.Search = f.synthetic(), outcome.Curve
+	if unmet != nil {
+		doc.Unreached = unmet.Error()
+	}
 	if unmet != nil || len(doc.Failures) > 0 {
 		outputs = nil
 	}

@@ -20,6 +20,8 @@ type Document struct {
 	Synthetic bool `json:"synthetic,omitempty"`
 	// Search is the curve that --max-leak went along.
 	Search userside.Curve `json:"search,omitempty"`
+	// Unreached says why run made no repair within its --max-… limit.
+	Unreached string `json:"unreached,omitempty"`
 	// Failures are the limits of --require that are not met.
 	Failures []audit.Failure `json:"unmet,omitempty"`
 }

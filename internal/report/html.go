@@ -1,16 +1,91 @@
 package report
 
 import (
+	"bytes"
+	_ "embed"
 	"html/template"
 	"io"
+	"regexp"
+	"slices"
 	"strings"
+
+	"github.com/evenhand-go/evenhand/internal/audit"
 )
 
-var page = template.Must(template.New("page").Parse(`<!doctype html><meta charset="utf-8"><title>evenhand report</title><pre>{{.}}</pre>`))
+//go:embed page.html
+var pageText string
 
-// WriteHTML writes the audit as a self-contained web page.
+// page is what page.html shows.
+type page struct {
+	Title, Data                        string
+	Alerts, Findings, Limits, Warnings []string
+	Sections                           []section
+	Origin                             []fact
+}
+
+// WriteHTML writes the audit as a web page that needs no other file and runs no script.
 func (d *Document) WriteHTML(w io.Writer) error {
-	var text strings.Builder
-	d.WriteText(&text)
-	return page.Execute(w, text.String())
+	r := d.Report
+	p := page{
+		Title: title(r), Data: DataLine(r.Data), Findings: Findings(r), Sections: d.sections(),
+		Limits: slices.Concat(Caveats(r), limits(r)), Warnings: r.Notes, Origin: d.origin(),
+	}
+	if d.Synthetic {
+		p.Alerts = append(p.Alerts, syntheticLabel)
+	}
+	if d.Unreached != "" {
+		p.Alerts = append(p.Alerts, "No repair was made: "+d.Unreached)
+	}
+	for _, failure := range d.Failures {
+		p.Alerts = append(p.Alerts, "A requirement is not met: "+failure.Message)
+	}
+	t, err := template.New("page").Funcs(template.FuncMap{
+		"svg": inlineSVG, "split": splitCell, "indented": func(cell string) bool { return strings.HasPrefix(cell, "  ") },
+	}).Parse(pageText)
+	if err != nil {
+		return err
+	}
+	return t.Execute(w, p)
+}
+
+func title(r *audit.Report) string {
+	subjects := slices.Clone(r.Protect)
+	if r.Balance != "" {
+		subjects = append(subjects, "item "+r.Balance)
+	}
+	if len(subjects) == 0 {
+		return "Audit of accuracy"
+	}
+	return "Fairness audit: " + strings.Join(subjects, ", ")
+}
+
+// inlineSVG may mark the chart as safe, because the plotting library escapes its text.
+func inlineSVG(c Chart) (template.HTML, error) {
+	svg, err := c.SVG()
+	return template.HTML(svg[max(0, bytes.Index(svg, []byte("<svg"))):]), err
+}
+
+type cell struct{ Value, Interval string }
+
+var withInterval = regexp.MustCompile(`^([-+\d.]+) (\[[-+\d.]+, [-+\d.]+\])$`)
+
+func splitCell(text string) cell {
+	if parts := withInterval.FindStringSubmatch(text); parts != nil {
+		return cell{parts[1], parts[2]}
+	}
+	return cell{Value: text}
+}
+
+// limits adds to Caveats what a reader who did not run the audit needs to know.
+func limits(r *audit.Report) []string {
+	sentences := []string{"Each interval covers the chance in which users were sampled. It does not cover another training of the model, or a change in its users."}
+	if len(r.Protect) > 0 {
+		sentences = append(sentences,
+			"The leak is that of the vectors and lists. Someone who sees a user's own history can still guess the attribute from that.",
+			"Classes of under ten users are not shown singly.")
+	}
+	if r.Balance != "" {
+		sentences = append(sentences, "RSP and REO compare groups of items. They do not say whether equal rates are the right aim, or how evenly the items within a group are shown.")
+	}
+	return sentences
 }

@@ -83,6 +83,14 @@ func itemSide(m audit.Result, column string) audit.ItemSide {
 	return audit.ItemSide{}
 }
 
+func groupOf(m audit.Result, column, name string) audit.Group {
+	groups := itemSide(m, column).Groups
+	if at := slices.IndexFunc(groups, func(g audit.Group) bool { return g.Name == name }); at >= 0 {
+		return groups[at]
+	}
+	return audit.Group{}
+}
+
 // UserTable shows what gives an attribute away.
 func UserTable(r *audit.Report, attribute string) Table {
 	var known audit.Attribute
@@ -138,16 +146,9 @@ func GroupTables(r *audit.Report) []Table {
 	shown := compare(r, fmt.Sprintf("%s: chance that an item is in a user's top %d", r.Balance, r.K))
 	found := compare(r, fmt.Sprintf("%s: the same for items that the user liked", r.Balance))
 	for _, group := range itemSide(r.Models[0], r.Balance).Groups {
-		same := func(m audit.Result) audit.Group {
-			groups := itemSide(m, r.Balance).Groups
-			if at := slices.IndexFunc(groups, func(g audit.Group) bool { return g.Name == group.Name }); at >= 0 {
-				return groups[at]
-			}
-			return audit.Group{}
-		}
 		label := fmt.Sprintf("%s (%s items)", group.Name, Count(group.Items))
-		shown.each(label, func(m audit.Result) audit.Figure { return same(m).Shown })
-		found.each(label, func(m audit.Result) audit.Figure { return same(m).Found })
+		shown.each(label, func(m audit.Result) audit.Figure { return groupOf(m, r.Balance, group.Name).Shown })
+		found.each(label, func(m audit.Result) audit.Figure { return groupOf(m, r.Balance, group.Name).Found })
 	}
 	if goal(r) == "reo" {
 		return []Table{found.Table, shown.Table}

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"os/signal"
+	"runtime"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/evenhand-go/evenhand/internal/dataset"
+	"github.com/evenhand-go/evenhand/internal/model"
+	"github.com/evenhand-go/evenhand/internal/server"
+)
+
+func (a *app) serveCommand() *cobra.Command {
+	var (
+		data    dataFlags
+		options server.Options
+	)
+	cmd := &cobra.Command{
+		Use:   "serve MODEL --data D [--listen 127.0.0.1:8080]",
+		Short: "Serve lists, predictions and filtered vectors over HTTP",
+		Long: `Serve a model over HTTP; /openapi.json describes the routes. If EVENHAND_TOKEN is set,
+callers must send it as a bearer token. SIGHUP reads the model and the data again, and
+SIGTERM stops the server once the requests under way are answered.`,
+		Example: `  evenhand serve fair.safetensors --data ml-1m
+  curl 'http://127.0.0.1:8080/v1/users/1/recommendations?k=5'`,
+		Args: oneModel,
+		RunE: a.action(func(ctx context.Context, args []string) error {
+			options.Token = os.Getenv(server.TokenVariable)
+			if err := options.Check(); err != nil {
+				return usage(err)
+			}
+			return a.serve(ctx, args[0], data, options)
+		}),
+	}
+	data.bind(cmd)
+	bind(cmd, mainSection, &options)
+	return cmd
+}
+
+func (a *app) serve(ctx context.Context, path string, data dataFlags, options server.Options) error {
+	if a.threads > 0 {
+		runtime.GOMAXPROCS(a.threads)
+	}
+	// From here on, SIGHUP does not end the process.
+	reload := make(chan os.Signal, 1)
+	signal.Notify(reload, syscall.SIGHUP)
+	defer signal.Stop(reload)
+	s, err := server.New(ctx, func(ctx context.Context) (*model.Model, *dataset.Dataset, error) {
+		a.inputs, a.warned = nil, nil
+		m, err := a.loadModel(path)
+		if err != nil || m.Scorer == nil {
+			return m, nil, err
+		}
+		if data.path == "" {
+			return nil, nil, usagef("the lists need the users' histories: name them with --data")
+		}
+		d, err := a.loadDataFor(ctx, data, m)
+		return m, d, err
+	}, options, versionName(), a.logger())
+	if err != nil {
+		return err
+	}
+	listener, err := s.Listen()
+	if err != nil {
+		return err
+	}
+	address := struct {
+		URL string `json:"url"`
+	}{"http://" + listener.Addr().String()}
+	if a.say("Listening on %s", address.URL); a.json {
+		err = writeJSON(a.stdout, address)
+	}
+	if err == nil {
+		err = a.stdout.Flush()
+	}
+	if err != nil {
+		return err
+	}
+	return s.Serve(ctx, listener, reload)
+}
+
+// logger is for commands that run until they are stopped.
+func (a *app) logger() *slog.Logger {
+	options := &slog.HandlerOptions{}
+	if a.quiet {
+		options.Level = slog.LevelError
+	}
+	if a.json {
+		return slog.New(slog.NewJSONHandler(a.stderr, options))
+	}
+	return slog.New(slog.NewTextHandler(a.stderr, options))
+}

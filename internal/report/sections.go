@@ -1,0 +1,180 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/evenhand-go/evenhand/internal/audit"
+)
+
+// section is a part of the page: a sentence on how to read it, charts, and tables.
+type section struct {
+	Title, Lead string
+	Charts      []Chart
+	Tables      []Table
+}
+
+// draw adds the charts that have something to show.
+func (s *section) draw(charts ...Chart) {
+	for _, c := range charts {
+		if slices.ContainsFunc(c.Series, func(s Series) bool { return len(s.Points) > 0 }) {
+			s.Charts = append(s.Charts, c)
+		}
+	}
+}
+
+func (d *Document) sections() []section {
+	all := []section{d.leakSection(), balanceSection(d.Report), priceSection(d.Report), scoreSection(d.Report)}
+	return slices.DeleteFunc(all, func(s section) bool {
+		return len(s.Charts) == 0 && !slices.ContainsFunc(s.Tables, func(t Table) bool { return len(t.Rows) > 0 })
+	})
+}
+
+func (d *Document) leakSection() section {
+	r := d.Report
+	s := section{
+		Title: "What the user vectors give away",
+		Lead: "Fresh classifiers try to guess each attribute, for users whose labels no repair saw. " +
+			"The leak is the AUC of the best one: 0.5 is a coin toss, and 1 is always right. Bars and brackets are 95% intervals.",
+	}
+	leaks := Chart{Title: "Leak", Y: "AUC of the best probe", Categories: r.Protect, Level: Level{"chance", 0.5}}
+	for _, m := range r.Models {
+		leaks.Series = append(leaks.Series, rowSeries(m.Name, len(r.Protect), func(row int) audit.Figure { return userSide(m, r.Protect[row]).Leak }))
+	}
+	s.draw(leaks, tradeChart(r))
+	for _, attribute := range r.Protect {
+		s.Tables = append(s.Tables, UserTable(r, attribute))
+	}
+	if len(d.Search) > 0 {
+		tried := Series{Name: "repairs tried"}
+		for _, p := range d.Search {
+			tried.Points = append(tried.Points, Point{p.Accuracy, p.Leak, p.Low, p.High})
+		}
+		s.draw(Chart{Title: "The search for --max-leak", X: "validation " + d.Search[0].Measure, Y: "worst leak", Series: []Series{tried}, Level: Level{"chance", 0.5}})
+		s.Tables = append(s.Tables, SearchTable(d.Search))
+	}
+	return s
+}
+
+// rowSeries has a point in each row whose figure is known.
+func rowSeries(name string, rows int, figure func(row int) audit.Figure) Series {
+	s := Series{Name: name}
+	for row := range rows {
+		if f := figure(row); f.Known() {
+			s.Points = append(s.Points, FigurePoint(float64(row), f))
+		}
+	}
+	return s
+}
+
+// tradeChart sets each model's worst leak against its accuracy.
+func tradeChart(r *audit.Report) Chart {
+	last := r.Models[len(r.Models)-1]
+	headline := Headline(last.Task, last.Accuracy)
+	better := map[bool]string{true: "higher", false: "lower"}[headline.HigherIsBetter]
+	c := Chart{Title: "Accuracy against leak", X: fmt.Sprintf("%s (%s is better)", accuracyName(headline.Key, r.K), better), Y: "worst leak", Level: Level{"chance", 0.5}}
+	for _, m := range r.Models {
+		var worst audit.Figure
+		for _, attribute := range r.Protect {
+			if leak := userSide(m, attribute).Leak; leak.Known() && leak.Value > worst.Value {
+				worst = leak
+			}
+		}
+		if accuracy := Headline(last.Task, m.Accuracy).Figure; worst.Known() && accuracy.Known() {
+			c.Series = append(c.Series, Series{Name: m.Name, Points: []Point{FigurePoint(accuracy.Value, worst)}, Loose: true})
+		}
+	}
+	if len(c.Series) == 0 {
+		return c
+	}
+	// Only a model with no user vector at all is sure to leak nothing.
+	for _, baseline := range r.Baselines {
+		if accuracy := Headline(last.Task, baseline.Accuracy).Figure; accuracy.Known() && baseline.Name != audit.BiasesAlone {
+			c.Series = append(c.Series, Series{Name: "no personalisation: " + baseline.Name, Points: []Point{{accuracy.Value, 0.5, 0.5, 0.5}}, Loose: true})
+			break
+		}
+	}
+	return c
+}
+
+func balanceSection(r *audit.Report) section {
+	if r.Balance == "" {
+		return section{}
+	}
+	s := section{
+		Title: "How evenly the items are recommended",
+		Lead: "RSP is the spread of the groups' chances of being recommended, as a share of their mean; " +
+			"REO is the same for items that users went on to like. Both are 0 when all groups fare alike.",
+		Tables: append([]Table{ItemTable(r)}, GroupTables(r)...),
+	}
+	const mostDrawn = 30
+	names := extremeGroups(r, mostDrawn)
+	rates := func(title string, rate func(audit.Group) audit.Figure) Chart {
+		c := Chart{Title: title + drawnOf(r, names), Y: fmt.Sprintf("chance of being in the top %d", r.K), Categories: names}
+		for _, m := range r.Models {
+			c.Series = append(c.Series, rowSeries(m.Name, len(names), func(row int) audit.Figure { return rate(groupOf(m, r.Balance, names[row])) }))
+		}
+		return c
+	}
+	s.draw(rates("All items", func(g audit.Group) audit.Figure { return g.Shown }), rates("Liked items", func(g audit.Group) audit.Figure { return g.Found }))
+	return s
+}
+
+// extremeGroups names up to most groups, from the one that the first model
+// shows most to the one it shows least, leaving out those in the middle.
+func extremeGroups(r *audit.Report, most int) (names []string) {
+	groups := slices.SortedStableFunc(slices.Values(itemSide(r.Models[0], r.Balance).Groups), func(a, b audit.Group) int {
+		return cmp.Compare(b.Shown.Value, a.Shown.Value)
+	})
+	if len(groups) > most {
+		groups = slices.Delete(groups, most/2, len(groups)-most/2)
+	}
+	for _, g := range groups {
+		names = append(names, g.Name)
+	}
+	return names
+}
+
+func drawnOf(r *audit.Report, names []string) string {
+	if len(names) == len(itemSide(r.Models[0], r.Balance).Groups) {
+		return ""
+	}
+	return fmt.Sprintf(" (the %d most and least shown)", len(names)/2)
+}
+
+func priceSection(r *audit.Report) section {
+	return section{
+		Title:  "Accuracy",
+		Lead:   "Measured on test rows. A model that gives everyone the same answer leaks nothing, so its accuracy is shown as the mark to beat.",
+		Tables: []Table{AccuracyTable(r)},
+	}
+}
+
+// scoreSection has a chart for each model, so that before and after stand side by side.
+func scoreSection(r *audit.Report) section {
+	const mostLines = 6
+	s := section{Title: "Scores by group", Lead: "Where the lines lie on one another, the model scores the groups alike."}
+	for _, attribute := range r.Protect {
+		for _, m := range r.Models {
+			c := Chart{Title: m.Name + ": by " + attribute, X: "prediction", Y: "share"}
+			classes := slices.SortedStableFunc(slices.Values(userSide(m, attribute).Classes), func(a, b audit.Class) int { return cmp.Compare(b.Users, a.Users) })
+			if len(classes) > mostLines {
+				classes, c.Title = classes[:mostLines], fmt.Sprintf("%s (the %d largest classes)", c.Title, mostLines)
+			}
+			for _, class := range classes {
+				c.Series = append(c.Series, HistogramSeries(class.Name, class.Scores))
+			}
+			s.draw(c)
+		}
+	}
+	names := extremeGroups(r, mostLines)
+	for _, m := range r.Models {
+		c := Chart{Title: m.Name + ": by " + r.Balance + drawnOf(r, names), X: "score", Y: "share"}
+		for _, name := range names {
+			c.Series = append(c.Series, HistogramSeries(name, groupOf(m, r.Balance, name).Scores))
+		}
+		s.draw(c)
+	}
+	return s
+}

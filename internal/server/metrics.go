@@ -1,0 +1,71 @@
+package server
+
+import (
+	"cmp"
+	"strconv"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+)
+
+type metrics struct {
+	server   *Server
+	registry *prometheus.Registry
+	latency  *prometheus.HistogramVec
+	reloads  *prometheus.CounterVec
+
+	model, inFlight, shown, candidates, rsp *prometheus.Desc
+}
+
+func newMetrics(s *Server) *metrics {
+	group := []string{"column", "group"}
+	m := &metrics{
+		server: s, registry: prometheus.NewRegistry(),
+		latency: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "evenhand_request_duration_seconds", Help: "Time to answer a request.",
+			Buckets: prometheus.ExponentialBuckets(0.0001, 2, 17),
+		}, []string{"route", "status"}),
+		reloads: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "evenhand_reloads_total", Help: "Attempts to load a new model.",
+		}, []string{"result"}),
+		model:      prometheus.NewDesc("evenhand_model_info", "The model in use.", []string{"checksum", "kind"}, nil),
+		inFlight:   prometheus.NewDesc("evenhand_requests_in_flight", "Requests being worked on.", nil, nil),
+		shown:      prometheus.NewDesc("evenhand_group_exposure_total", "Items of a group in the lists that this model served.", group, nil),
+		candidates: prometheus.NewDesc("evenhand_group_candidates_total", "Items of a group that could have been in those lists.", group, nil),
+		rsp:        prometheus.NewDesc("evenhand_served_rsp", "RSP of the latest lists served; 0 is parity.", group[:1], nil),
+	}
+	m.registry.MustRegister(m, m.latency, m.reloads, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return m
+}
+
+// observe labels a request by its route's pattern, which holds no user's id.
+func (m *metrics) observe(pattern string, status int, took time.Duration) {
+	m.latency.WithLabelValues(cmp.Or(pattern, "refused"), strconv.Itoa(status)).Observe(took.Seconds())
+}
+
+// Describe is part of prometheus.Collector.
+func (m *metrics) Describe(to chan<- *prometheus.Desc) {
+	for _, description := range []*prometheus.Desc{m.model, m.inFlight, m.shown, m.candidates, m.rsp} {
+		to <- description
+	}
+}
+
+// Collect reads the figures of the model in use.
+func (m *metrics) Collect(to chan<- prometheus.Metric) {
+	e := m.server.current.Load()
+	to <- prometheus.MustNewConstMetric(m.model, prometheus.GaugeValue, 1, e.Checksum, e.Kind)
+	to <- prometheus.MustNewConstMetric(m.inFlight, prometheus.GaugeValue, float64(m.server.inFlight.Load()))
+	x := e.exposure
+	if x == nil {
+		return
+	}
+	total, rsp, known := x.read()
+	for g, name := range x.groups.Names {
+		to <- prometheus.MustNewConstMetric(m.shown, prometheus.CounterValue, float64(total.shown[g]), x.groups.Column, name)
+		to <- prometheus.MustNewConstMetric(m.candidates, prometheus.CounterValue, float64(x.candidates(total, g)), x.groups.Column, name)
+	}
+	if known {
+		to <- prometheus.MustNewConstMetric(m.rsp, prometheus.GaugeValue, rsp, x.groups.Column)
+	}
+}

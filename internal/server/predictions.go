@@ -1,0 +1,47 @@
+package server
+
+import (
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/evenhand-go/evenhand/internal/model"
+)
+
+type pair struct {
+	User string `json:"user"`
+	Item string `json:"item"`
+}
+
+type pairList struct {
+	Pairs []pair `json:"pairs"`
+}
+
+// predictions holds nil for a pair that the model does not know.
+type predictions []*float32
+
+// Schema tells huma of the nulls, which it would not guess.
+func (predictions) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{Type: huma.TypeArray, Items: &huma.Schema{Type: huma.TypeNumber, Nullable: true}}
+}
+
+type predictionsReply struct {
+	Predictions  predictions `json:"predictions" doc:"In the order of the pairs; null where the model does not know the user or the item"`
+	UnknownPairs int         `json:"unknown_pairs" doc:"How many are null"`
+	Named
+}
+
+func predict(e *edition, in *struct{ Body pairList }) (predictionsReply, error) {
+	out := predictionsReply{Predictions: make(predictions, len(in.Body.Pairs)), Named: e.named()}
+	if e.Scorer == nil {
+		return out, unprocessable(model.ErrNoItems)
+	}
+	b := e.take()
+	defer e.benches.Put(b)
+	for i, p := range in.Body.Pairs {
+		if prediction, ok := b.predictor.Predict(p.User, p.Item); ok {
+			out.Predictions[i] = &prediction
+		} else {
+			out.UnknownPairs++
+		}
+	}
+	return out, nil
+}

@@ -1,0 +1,44 @@
+package server
+
+import (
+	"encoding/json"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+)
+
+// problem is an RFC 9457 problem that also names the model.
+type problem struct {
+	*huma.ErrorModel
+	Named
+}
+
+// nameModel turns huma's errors into problems. They repeat no value of the
+// request, since a proxy may log what it sees of errors.
+func nameModel(ctx huma.Context, _ string, body any) (any, error) {
+	failure, ok := body.(*huma.ErrorModel)
+	if !ok {
+		return body, nil
+	}
+	const mostDetails = 10
+	failure.Errors = failure.Errors[:min(len(failure.Errors), mostDetails)]
+	for i, detail := range failure.Errors {
+		if detail.Value = nil; i == 0 {
+			failure.Detail += ": " + detail.Message
+			if detail.Location != "" {
+				failure.Detail += " at " + detail.Location
+			}
+		}
+	}
+	return problem{failure, editionOf(ctx.Context()).named()}, nil
+}
+
+// refuse answers a request that never reaches huma.
+func refuse(w http.ResponseWriter, r *http.Request, status int, detail string) {
+	w.Header().Set("Content-Type", "application/problem+json")
+	w.WriteHeader(status)
+	failure := &huma.ErrorModel{Title: http.StatusText(status), Status: status, Detail: detail}
+	_ = json.NewEncoder(w).Encode(problem{failure, editionOf(r.Context()).named()}) // the caller has left
+}
+
+func unprocessable(err error) error { return huma.Error422UnprocessableEntity(err.Error()) }

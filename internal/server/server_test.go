@@ -1,0 +1,95 @@
+package server
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/evenhand-go/evenhand/internal/dataset"
+	"github.com/evenhand-go/evenhand/internal/model"
+	"github.com/evenhand-go/evenhand/internal/repair"
+	"github.com/evenhand-go/evenhand/internal/scorer"
+	"github.com/evenhand-go/evenhand/internal/table"
+)
+
+// fixture is a server over a small repaired model.
+type fixture struct {
+	*Server
+	t          *testing.T
+	data       *dataset.Dataset
+	base, fair *model.Model
+	path       string
+	logs       *bytes.Buffer
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func newFixture(t *testing.T, kind string, o Options) *fixture {
+	t.Helper()
+	synthetic := dataset.SyntheticOptions{Users: 300, Items: 80, Rows: 7000}
+	if must(scorer.Find(kind)).Task == scorer.Response {
+		synthetic.Feedback = dataset.Responses
+	}
+	f := &fixture{t: t, data: dataset.Synthetic(synthetic), path: filepath.Join(t.TempDir(), "m.safetensors"), logs: &bytes.Buffer{}}
+	base, _, err := model.Train(t.Context(), f.data, kind, 0, scorer.Settings{Epochs: 5})
+	if err != nil {
+		t.Fatal(err)
+	}
+	f.base, f.fair = base, must(repair.Run(t.Context(), base, f.data, repair.Options{Protect: []string{"gender"}, Method: []string{"leace"}})).Model
+	f.store(f.fair)
+	f.Server = must(New(t.Context(), func(context.Context) (*model.Model, *dataset.Dataset, error) {
+		m, err := model.Load(f.path)
+		return m, f.data, err
+	}, o, "test", slog.New(slog.NewTextHandler(f.logs, nil))))
+	return f
+}
+
+func (f *fixture) store(m *model.Model) {
+	if err := table.WriteFile(f.path, m.Write); err != nil {
+		f.t.Error(err)
+	}
+}
+
+func (f *fixture) send(method, target string, body io.Reader, header ...string) *httptest.ResponseRecorder {
+	request, recorded := httptest.NewRequest(method, target, body), httptest.NewRecorder()
+	request.Header.Set("Content-Type", "application/json")
+	for i := 0; i < len(header); i += 2 {
+		request.Header.Set(header[i], header[i+1])
+	}
+	f.ServeHTTP(recorded, request)
+	return recorded
+}
+
+func decode[Reply any](f *fixture, recorded *httptest.ResponseRecorder) (out Reply) {
+	f.t.Helper()
+	checksum := f.current.Load().Checksum
+	if recorded.Code != http.StatusOK || checksum == "" || !strings.Contains(recorded.Body.String(), `"model":"`+checksum+`"`) {
+		f.t.Fatalf("status %d, with model %q: %s", recorded.Code, checksum, recorded.Body)
+	}
+	if err := json.Unmarshal(recorded.Body.Bytes(), &out); err != nil {
+		f.t.Fatal(err)
+	}
+	return out
+}
+
+func get[Reply any](f *fixture, target string) Reply {
+	f.t.Helper()
+	return decode[Reply](f, f.send(http.MethodGet, target, nil))
+}
+
+func post[Reply, Body any](f *fixture, target string, body Body) Reply {
+	f.t.Helper()
+	return decode[Reply](f, f.send(http.MethodPost, target, bytes.NewReader(must(json.Marshal(body)))))
+}

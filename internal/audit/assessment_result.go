@@ -7,7 +7,7 @@ import "github.com/evenhand-go/evenhand/internal/metric"
 const Unweighted = "unweighted"
 
 // Gaps compares each class's share of right answers with the reference class's,
-// on the test rows of the probed users.
+// on the test rows of the users whose labels no repair saw.
 type Gaps struct {
 	Reference string `json:"reference"`
 	Weighting string `json:"weighting"`
@@ -17,8 +17,9 @@ type Gaps struct {
 
 // Gap is one class's share of right answers less the reference class's.
 type Gap struct {
-	Class     string `json:"class"`
-	Users     int    `json:"users"`
+	Class string `json:"class"`
+	// Users counts those with test rows. It is zero where the gap is not known.
+	Users     int    `json:"users,omitempty"`
 	Observed  Figure `json:"observed"`
 	Predicted Figure `json:"predicted"`
 	// Difference is Predicted less Observed: above zero, the model flatters the class.

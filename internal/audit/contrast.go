@@ -17,10 +17,8 @@ type cohort struct {
 // contrast sets the classes of an attribute against its reference class.
 type contrast struct {
 	reference cohort
-	// focal holds the other classes with SmallestShown users or more, and small
-	// counts those with fewer.
+	// focal holds the other classes with SmallestShown users or more.
 	focal []cohort
-	small int
 }
 
 // newContrast takes the reference class from entries such as "gender=M", or
@@ -46,8 +44,6 @@ func newContrast(a dataset.Attribute, references []string) (contrast, error) {
 			c.reference = group
 		case len(group.users) >= SmallestShown:
 			c.focal = append(c.focal, group)
-		case len(group.users) > 0:
-			c.small++
 		}
 	}
 	return c, nil

@@ -21,7 +21,9 @@ type plan struct {
 	attributes []dataset.Attribute
 	// targets holds each attribute for the probed users.
 	targets []probe.Target
-	notes   []string
+	// contrasts has an entry per attribute where an assessment is audited.
+	contrasts []contrast
+	notes     []string
 }
 
 // A subject is a model bound to the data.
@@ -77,7 +79,7 @@ func newPlan(models []Subject, d *dataset.Dataset, o Options) (*plan, error) {
 	for _, s := range p.subjects {
 		p.chooseRanked(s)
 	}
-	return p, nil
+	return p, p.chooseContrasts()
 }
 
 func (p *plan) bind(m Subject, d *dataset.Dataset) (*subject, error) {

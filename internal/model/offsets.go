@@ -6,28 +6,31 @@ import (
 	"github.com/evenhand-go/evenhand/internal/tensor"
 )
 
-// Offsets adds Items[i]·(1 + Slope·user) to each score of item i. The size of
-// the push may thus differ by user, and still folds into the item vectors.
+// Offsets adds Items[i] + Loads[i]·(Slope·user) to each score of item i. The
+// push may thus differ by user, and still folds into the item vectors.
 type Offsets struct {
 	Items []float32
-	// Slope is as long as a user vector, or nil for the same push for everyone.
-	Slope []float32
+	// Loads has an entry per item, and Slope is as long as a user vector. Both
+	// are nil where the push is the same for everyone.
+	Loads, Slope []float32
 }
 
 // Fold returns the scorer that gives plain's scores with the offsets added.
 func (o *Offsets) Fold(plain scorer.Scorer) scorer.Scorer {
 	table := plain.Items().Clone()
 	for i, offset := range o.Items {
-		row := table.Row(i)
-		kernel.Axpy(offset, o.Slope, row[:len(o.Slope)])
-		row[len(row)-1] += offset
+		table.Row(i)[table.Cols-1] += offset
+	}
+	for i, load := range o.Loads {
+		kernel.Axpy(load, o.Slope, table.Row(i)[:len(o.Slope)])
 	}
 	return plain.WithItems(table)
 }
 
 func (o *Offsets) save(to tensor.Set) {
 	to.PutVector("items", o.Items)
-	if o.Slope != nil {
+	if o.Loads != nil {
+		to.PutVector("loads", o.Loads)
 		to.PutVector("slope", o.Slope)
 	}
 }
@@ -37,8 +40,8 @@ func loadOffsets(from tensor.Set, dim, items int) *Offsets {
 		return nil
 	}
 	o := &Offsets{Items: from.Vector("items", items)}
-	if from.Has("slope") {
-		o.Slope = from.Vector("slope", dim)
+	if from.Has("loads") {
+		o.Loads, o.Slope = from.Vector("loads", items), from.Vector("slope", dim)
 	}
 	return o
 }

@@ -4,6 +4,7 @@ package itemside
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/kernel"
@@ -57,9 +58,36 @@ type Method struct {
 
 // Methods lists the methods, the default first.
 func Methods() []Method {
-	return []Method{}
+	return []Method{
+		{"offset", gauged(fitOffset)},
+		{"dpr", gauged(fitDPR)},
+		{"reg", gauged(fitReg)},
+	}
 }
 
-// Settings are the hyperparameters of the methods. What is left out takes the
-// method's own default.
-type Settings struct{}
+// gauged gives a method what all share: the checks of a job, the gauge of its
+// goal, and leaving alone a model that is within the limit already.
+func gauged(fit func(context.Context, *gauge) (Fix, error)) func(context.Context, Job) (Fix, error) {
+	return func(ctx context.Context, job Job) (Fix, error) {
+		if err := job.Settings.Check(); err != nil {
+			return Fix{}, err
+		}
+		g, err := newGauge(&job)
+		if err != nil {
+			return Fix{}, err
+		}
+		if job.Limit > 0 {
+			d, err := g.draft(ctx, flat(), make(prices, len(g.chances)))
+			if err != nil {
+				return Fix{}, err
+			}
+			if d.value() <= d.aim() {
+				note := fmt.Sprintf("%s is %.3f, which is within the limit already, so no score was changed.", job.Goal.label(), d.value())
+				return Fix{Reached: d.value(), Notes: append(g.notes(), note)}, nil
+			}
+		}
+		fix, err := fit(ctx, g)
+		fix.Notes = append(g.notes(), fix.Notes...)
+		return fix, err
+	}
+}

@@ -1,0 +1,199 @@
+package itemside
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"math/bits"
+
+	"github.com/evenhand-go/evenhand/internal/kernel"
+	"github.com/evenhand-go/evenhand/internal/nn"
+	"github.com/evenhand-go/evenhand/internal/random"
+	"github.com/evenhand-go/evenhand/internal/setting"
+	"github.com/evenhand-go/evenhand/internal/work"
+)
+
+const (
+	// maxBatches is the number of steps in one pass over the users.
+	maxBatches = 10
+	maxShards  = 16
+	// maxGrowth is the factor by which weights may grow before a fit has diverged.
+	maxGrowth = 10
+)
+
+// A schedule holds the settings whose defaults depend on the method and goal.
+type schedule struct {
+	alpha, rate float64
+	steps       int
+}
+
+// A retraining minimises an objective by Adam, from the model's weights. A step
+// visits a batch of users, who move at once, and then moves the item table.
+type retraining struct {
+	objective
+	critic         critic
+	vectors, table kernel.Matrix
+	histogram      kernel.Matrix
+	shards         []*shard
+	batches        int
+
+	userAdam, itemAdam *nn.Adam
+	// userSize and itemSize are the root mean squares of the first weights.
+	// Rates and decays are relative to them, so scores may be on any scale.
+	userSize, itemSize float64
+	// userDecay is per training row, and itemDecay per item and step.
+	userDecay float32
+	itemDecay []float32
+}
+
+func retrain(ctx context.Context, g *gauge, name string, defaults schedule, c critic, weights []float32) (Fix, error) {
+	r, err := newRetraining(ctx, g.Job, setting.Or(g.Settings.Alpha, defaults.alpha), c, weights)
+	if err != nil {
+		return Fix{}, err
+	}
+	steps, rate := cmp.Or(g.Settings.Steps, defaults.steps), cmp.Or(g.Settings.Rate, defaults.rate)
+	stage := work.Begin(ctx, "balancing by "+name, steps)
+	defer stage.End()
+	for epoch := 0; epoch*r.batches < steps; epoch++ {
+		if epoch > 0 && epoch%10 == 0 {
+			if err := r.realign(ctx, epoch); err != nil {
+				return Fix{}, err
+			}
+		}
+		batches := min(r.batches, steps-epoch*r.batches)
+		if err := r.epoch(ctx, epoch, batches, func(batch int) float64 { return rate * (1 - float64(epoch*r.batches+batch)/float64(steps)) }); err != nil {
+			return Fix{}, err
+		}
+		if r.diverged() {
+			return Fix{}, fmt.Errorf("%s diverged at a rate of %g: lower --balance-rate, or --alpha and --beta if they are very large", name, rate)
+		}
+		stage.Advance(batches)
+	}
+	fix := Fix{Items: r.table}
+	if !g.KeepUsers {
+		fix.Vectors = r.vectors
+	}
+	fix.Reached, err = g.measure(ctx, g.Model.Plain.WithItems(r.table), r.vectors)
+	return fix, err
+}
+
+func newRetraining(ctx context.Context, job *Job, alpha float64, c critic, weights []float32) (*retraining, error) {
+	m, columns := job.Model, len(job.Groups.Names)+1
+	r := &retraining{
+		objective: objective{
+			Job: job, alpha: float32(alpha), beta: float32(setting.Or(job.Settings.Beta, 1)),
+			penalty:     penalty{job.Groups.Of, weights, kernel.NewMatrix(nodes, columns)},
+			rowsPerUser: float32(job.Train.Len()) / float32(job.Train.Users()),
+		},
+		critic: c, vectors: m.Vectors, table: m.Plain.Items().Clone(),
+		histogram: kernel.NewMatrix(nodes, columns), batches: min(maxBatches, m.Vectors.Rows),
+	}
+	if err := r.standardise(ctx); err != nil {
+		return nil, err
+	}
+	r.userSize, r.itemSize = size(m.Vectors), size(r.table.Columns(0, r.table.Cols-1))
+	r.itemAdam = nn.NewAdam(len(r.table.Data))
+	r.itemAdam.Epsilon /= r.itemSize
+	r.itemAdam.Beta1 = 0.7
+	if !job.KeepUsers {
+		r.vectors, r.userAdam = m.Vectors.Clone(), nn.NewAdam(len(m.Vectors.Data))
+		r.userAdam.Epsilon /= r.userSize
+		r.userAdam.Beta1 = 0.5
+	}
+	r.setDecays()
+	// Each shard costs a pass over the item table, so it should have several
+	// pairs for every item.
+	s := m.Plain.WithItems(r.table)
+	for range min(max(1<<bits.Len(uint(job.Train.Len()/r.batches/r.items())), 2), maxShards) {
+		r.shards = append(r.shards, r.newShard(s))
+	}
+	return r, nil
+}
+
+// size returns the root mean square of the weights, or 1 if all are 0.
+func size(weights kernel.Matrix) float64 {
+	return cmp.Or(math.Sqrt(float64(meanSquare(weights.Data))), 1)
+}
+
+// setDecays spreads an L2 penalty on the vectors of each training row, and of
+// the random item that it is compared with.
+func (r *retraining) setDecays() {
+	user := setting.Or(r.Model.Settings.Decay, 0.02)
+	item := user
+	if r.anchored {
+		perWeight := 0.1 / float64(r.vectors.Cols)
+		user, item = perWeight/(r.userSize*r.userSize), perWeight/(r.itemSize*r.itemSize)
+	}
+	r.userDecay, r.itemDecay = float32(user), make([]float32, r.items())
+	for i, rows := range r.popularity(r.Train) {
+		r.itemDecay[i] = float32(item * (float64(rows) + float64(r.Train.Len())/float64(r.items())) / float64(r.batches))
+	}
+}
+
+// addDecay pulls weights toward 0, or toward their start if anchored.
+func (r *retraining) addDecay(grad, weights, start []float32, decay float32) {
+	kernel.Axpy(decay, weights, grad)
+	if r.anchored {
+		kernel.Axpy(-decay, start, grad)
+	}
+}
+
+func (r *retraining) diverged() bool {
+	grown := size(r.vectors) / r.userSize * size(r.table.Columns(0, r.table.Cols-1)) / r.itemSize
+	return !(grown < maxGrowth)
+}
+
+// epoch takes the first steps of one pass over the users, in a new order.
+func (r *retraining) epoch(ctx context.Context, epoch, steps int, rate func(batch int) float64) error {
+	order := random.New(r.Seed, "balance order", epoch).Perm(r.vectors.Rows)
+	var userStep kernel.AdamStep
+	if !r.KeepUsers {
+		userStep = r.userAdam.Next(rate(steps/2) * r.userSize * 1.5)
+	}
+	for batch := range steps {
+		users := part(order, batch, r.batches)
+		err := work.For(ctx, len(r.shards), 1, func(_, at, _ int) {
+			for _, user := range part(users, at, len(r.shards)) {
+				r.shards[at].visit(user, epoch, userStep)
+			}
+		})
+		if err != nil {
+			return err
+		}
+		if err := r.moveItems(ctx, rate(batch)); err != nil {
+			return err
+		}
+		kernel.Scale(0.5, r.histogram.Data)
+		for _, s := range r.shards {
+			kernel.Axpy(1, s.histogram.Data, r.histogram.Data)
+			clear(s.histogram.Data)
+		}
+		r.critic.review(r.histogram, r.penalty.losses)
+	}
+	return nil
+}
+
+func part(all []int, at, parts int) []int { return all[at*len(all)/parts : (at+1)*len(all)/parts] }
+
+// moveItems adds up the shards' gradients, applies them and clears them.
+func (r *retraining) moveItems(ctx context.Context, rate float64) error {
+	step, start, last := r.itemAdam.Next(rate*r.itemSize), r.Model.Plain.Items(), r.table.Cols-1
+	// An item's bias is on the scale of the scores, and is not decayed.
+	biasStep := step
+	biasStep.Rate *= r.unit / float32(r.itemSize)
+	return work.For(ctx, r.table.Rows, 128, func(_, lo, hi int) {
+		sum := r.shards[0].dItems
+		for _, s := range r.shards[1:] {
+			kernel.Axpy(1, s.dItems.Slice(lo, hi).Data, sum.Slice(lo, hi).Data)
+			clear(s.dItems.Slice(lo, hi).Data)
+		}
+		for i := lo; i < hi; i++ {
+			row, grad := r.table.Row(i), sum.Row(i)
+			r.addDecay(grad[:last], row[:last], start.Row(i)[:last], r.itemDecay[i])
+			r.itemAdam.Update(step, row[:last], grad[:last], i*len(row))
+			r.itemAdam.Update(biasStep, row[last:], grad[last:], i*len(row)+last)
+		}
+		clear(sum.Slice(lo, hi).Data)
+	})
+}

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-
 	"slices"
 
 	"github.com/evenhand-go/evenhand/internal/audit"
@@ -15,7 +14,7 @@ import (
 func Findings(r *audit.Report) []string {
 	var sentences []string
 	for _, attribute := range r.Protect {
-		sentences = append(sentences, leakFinding(r, attribute))
+		sentences = append(sentences, leakFinding(r, attribute), gapFinding(r, attribute), difFinding(r, attribute))
 	}
 	if r.Balance != "" {
 		sentences = append(sentences, balanceFinding(r))
@@ -32,10 +31,15 @@ func Caveats(r *audit.Report) []string {
 	if len(r.Protect) == 0 {
 		return nil
 	}
-	return []string{
+	caveats := []string{
 		"A low leak means that these probes failed on the users who disclosed. It does not make anyone anonymous, or a system fair in law.",
 		"A model file stays sensitive: it marks who disclosed, and can rebuild unfiltered vectors. Hand on the exported vectors.",
 	}
+	if r.Models[0].Task == scorer.Response {
+		caveats = append(caveats, "A leak from ability can be a real gap in attainment, and removing it removes ability. "+
+			"Gaps and DIF are unweighted: they describe these students, not a population. A flagged item calls for review, and is no proof of bias.")
+	}
+	return caveats
 }
 
 // change writes a figure's way from the first model to the last.

@@ -25,7 +25,7 @@ func (s *section) draw(charts ...Chart) {
 }
 
 func (d *Document) sections() []section {
-	all := []section{d.leakSection(), balanceSection(d.Report), priceSection(d.Report), scoreSection(d.Report)}
+	all := []section{d.leakSection(), assessmentSection(d.Report), balanceSection(d.Report), priceSection(d.Report), scoreSection(d.Report)}
 	return slices.DeleteFunc(all, func(s section) bool {
 		return len(s.Charts) == 0 && !slices.ContainsFunc(s.Tables, func(t Table) bool { return len(t.Rows) > 0 })
 	})

@@ -27,7 +27,7 @@ func (d *Document) WriteText(w io.Writer) {
 		tables = append(tables, SearchTable(d.Search))
 	}
 	for _, attribute := range r.Protect {
-		tables = append(tables, UserTable(r, attribute))
+		tables = append(append(tables, UserTable(r, attribute), gapTable(r, attribute)), difTables(r, attribute, false)...)
 	}
 	if r.Balance != "" {
 		tables = append(tables, ItemTable(r), GroupTables(r)[0])

@@ -34,7 +34,7 @@ func checkUnpacked(packed, unpacked uint64) error {
 func Unzip(file io.ReaderAt, size int64) (*zip.Reader, error) {
 	archive, err := zip.NewReader(file, size)
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
-		return nil, fmt.Errorf("it is damaged or not in the format that its name says (%w)", err)
+		return nil, damaged(err)
 	}
 	var unpacked uint64
 	for _, member := range archive.File {
@@ -79,7 +79,7 @@ func (s inflating) Read(p []byte) (int, error) {
 	}
 	n, err := s.unpacked.Read(p)
 	if err != nil && !errors.Is(err, io.EOF) {
-		err = fmt.Errorf("it is damaged or cut short; copy it again (%v)", err) //nolint:errorlint // Must not pass for the end of the text.
+		err = damaged(err)
 	}
 	return n, err
 }

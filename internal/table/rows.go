@@ -54,7 +54,8 @@ func (r *Rows) Next() bool {
 		if !r.split() || r.Line < t.firstLine || r.repeatsHeader() {
 			continue
 		}
-		if len(r.Cells) > len(t.Header) && slices.ContainsFunc(r.Cells[len(t.Header):], isFilled) {
+		// Only in text can a cell too many mean that the others have shifted.
+		if len(r.Cells) > len(t.Header) && r.newline != rowEnd && slices.ContainsFunc(r.Cells[len(t.Header):], isFilled) {
 			r.err = r.Errorf("the row has %d cells but the table has %d columns; put quotes round cells that hold %q",
 				len(r.Cells), len(t.Header), r.separator)
 		}

@@ -3,7 +3,6 @@ package table
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -38,12 +37,17 @@ type Table struct {
 	// Titles counts the rows above Header that were not empty.
 	Titles  int
 	Numbers Numbers
+	// Sheet is the one read from a workbook, and OtherSheets the rest that hold anything.
+	Sheet       string
+	OtherSheets []string
 
 	dialect
 	headerLine, firstLine int
 	// unit is what a place in the file is called, and base is the first one's number.
 	unit string
 	base int
+	// named is set where the format keeps the header apart from the rows.
+	named bool
 
 	closer  io.Closer
 	source  io.Reader
@@ -58,25 +62,49 @@ func Open(file File, o Options) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Table{Name: file.Name, closer: in, unit: "row", base: 1}
+	t := &Table{Name: file.Name, closer: in, base: 1}
 	switch format, _ := Format(file.Name); format {
-	case ".xls", ".ods", ".sav", ".dta", ".rds", ".json", ".jsonl", ".npy", ".zip":
-		err = fmt.Errorf("%s files are not read here; save the table as CSV, Parquet or xlsx", format)
+	case ".parquet", ".pq":
+		err = t.openWhole(in, o, t.openParquet)
+	case ".xlsx", ".xlsm":
+		err = t.openWhole(in, o, t.openWorkbook)
+	case ".xls", ".ods", ".sav", ".dta", ".rds", ".json", ".jsonl", ".npy", ".zip", ".feather", ".pkl", ".bz2", ".xz", ".zst", ".tar", ".tgz":
+		err = fmt.Errorf("%s: %s files are not read here; save the table as CSV, Parquet or xlsx", t.Name, format)
 	default:
-		t.unit = "line"
-		t.source, err = decode(in, o.Encoding)
-	}
-	if err != nil {
-		err = fmt.Errorf("%s: %w", t.Name, err)
-	} else {
-		t.line = t.base
-		err = t.understand(o)
+		err = t.openText(in, o)
 	}
 	if err != nil {
 		t.Close()
 		return nil, err
 	}
 	return t, nil
+}
+
+// openWhole opens a format that is not read front to back.
+func (t *Table) openWhole(in *input, o Options, open func(*io.SectionReader, Options) error) error {
+	file, failure := in.seekable()
+	if failure != nil {
+		return fmt.Errorf("%s: %w", t.Name, failure)
+	}
+	if err := guarded(func() error { failure = open(file, o); return nil }); err != nil {
+		return fmt.Errorf("%s: %w", t.Name, err)
+	}
+	return failure
+}
+
+func (t *Table) openText(in *input, o Options) (err error) {
+	t.unit, t.line = "line", t.base
+	if t.source, err = decode(in, o.Encoding); err != nil {
+		return fmt.Errorf("%s: %w", t.Name, err)
+	}
+	if err := t.fill(blockBytes); err != nil {
+		return err
+	}
+	t.newline = '\n'
+	if bytes.Count(t.pending, []byte{'\r'}) > 2*bytes.Count(t.pending, []byte{'\n'}) {
+		t.newline = '\r'
+	}
+	return t.understand(o)
 }
 
 func decode(in io.Reader, name string) (io.Reader, error) {
@@ -104,159 +132,12 @@ func (t *Table) Errorf(line int, format string, args ...any) error {
 // Headerless says that Header is in fact the first row of data, and gives the
 // first columns their names. The others have none.
 func (t *Table) Headerless(names ...string) {
-	t.Sample = slices.Insert(t.Sample, 0, t.Header)
+	if !t.named {
+		t.Sample, t.firstLine = slices.Insert(t.Sample, 0, t.Header), t.headerLine
+	}
 	t.Header = make([]string, len(t.Header))
 	copy(t.Header, names)
-	t.Recognised, t.firstLine = false, t.headerLine
-}
-
-// sampleRows is how many rows are looked at to understand a table.
-const sampleRows = 100
-
-// A sample is the first rows of a table as one dialect divides them.
-type sample struct {
-	dialect
-	rows  [][]string
-	lines []int
-	err   error
-}
-
-func (t *Table) understand(o Options) error {
-	if err := t.fill(blockBytes); err != nil {
-		return err
-	}
-	for !t.drained && len(t.pending) <= MaxLineBytes && bytes.Count(t.pending, []byte{'\n'}) < 4 {
-		if err := t.fill(2 * len(t.pending)); err != nil {
-			return err
-		}
-	}
-	t.newline = '\n'
-	if bytes.IndexByte(t.pending, '\n') < 0 && bytes.IndexByte(t.pending, '\r') >= 0 ||
-		bytes.Count(t.pending, []byte{'\r'}) > 2*bytes.Count(t.pending, []byte{'\n'}) {
-		t.newline = '\r'
-	}
-	s, header := t.choose(o)
-	if len(s.rows) == 0 {
-		return cmp.Or(s.err, fmt.Errorf("%s is empty", t.Name))
-	}
-	if t.Recognised = header >= 0; !t.Recognised {
-		if s.err != nil {
-			return s.err
-		}
-		header = s.firstFullRow()
-	}
-	t.dialect, t.Header, t.Sample, t.Titles = s.dialect, s.rows[header], s.rows[header+1:], header
-	t.headerLine, t.firstLine = s.lines[header], s.lines[header]+1
-	t.Numbers = numbersOf(s.rows[header:], s.separator)
-	return nil
-}
-
-// choose takes the first separator that shows a header, or else the first that
-// divides most rows. The header's index is -1 if there is none.
-func (t *Table) choose(o Options) (sample, int) {
-	separators := o.Separators
-	if separators == nil {
-		separators = []string{"::", "\t", ";", ",", "|", " "}
-	}
-	var samples []sample
-	for _, separator := range separators {
-		s := t.sample(dialect{separator, t.newline, o.Literal || separator == "::"})
-		samples = append(samples, s)
-		// Any title may be words with spaces, so spaces are a last resort.
-		if separator == " " && slices.ContainsFunc(samples[:len(samples)-1], sample.divided) {
-			break
-		}
-		if header := s.header(o.IsHeader); header >= 0 && (s.divided() || len(s.rows) <= 2*header+2) && len(s.rows[header]) > 1 {
-			return s, header
-		}
-	}
-	s := samples[0]
-	if i := slices.IndexFunc(samples, sample.divided); i >= 0 {
-		s = samples[i]
-	} else if i := slices.Index(separators, ","); i >= 0 {
-		s = samples[i]
-	}
-	return s, s.header(o.IsHeader)
-}
-
-func (t *Table) sample(d dialect) sample {
-	s := sample{dialect: d}
-	text, err := t.wholeRowsOf(d)
-	rows := Rows{dialect: d, table: t, text: text, next: t.base, err: err}
-	if rows.err == nil {
-		rows.err = rows.checkText()
-	}
-	for cells := 0; len(rows.text) > 0 && rows.err == nil && len(s.rows) < sampleRows && cells < 4*MaxColumns; {
-		if rows.split() {
-			row := make([]string, len(rows.Cells))
-			for i, cell := range rows.Cells {
-				row[i] = string(cell)
-			}
-			s.rows, s.lines, cells = append(s.rows, row), append(s.lines, rows.Line), cells+len(row)
-		}
-	}
-	if len(text) == 0 && !t.drained && err == nil {
-		rows.err = t.tooLong()
-	}
-	s.err = rows.err
-	return s
-}
-
-// divided reports whether the separator is in most rows below any titles.
-func (s sample) divided() bool {
-	lower, n := s.rows[len(s.rows)/2:], 0
-	for _, row := range lower {
-		if len(row) > 1 {
-			n++
-		}
-	}
-	return 2*n > len(lower)
-}
-
-func (s sample) header(isHeader func([]string) bool) int {
-	if isHeader == nil || len(s.rows) == 0 {
-		return -1
-	}
-	full := s.firstFullRow()
-	for i, row := range s.rows[:min(len(s.rows), full+20)] {
-		// Above the first full row "User" may be a title, and below it
-		// "student" may be data.
-		if i < full && filled(row) < 2 || i > full && slices.ContainsFunc(row, IsNumber) {
-			continue
-		}
-		if isHeader(row) {
-			return i
-		}
-	}
-	return -1
-}
-
-// firstFullRow skips titles, which have fewer cells than the rows below them.
-func (s sample) firstFullRow() int {
-	var widths, fills []int
-	for _, row := range s.rows[len(s.rows)/2:] {
-		widths, fills = append(widths, len(trimEnd(row))), append(fills, filled(row))
-	}
-	width, fill := slices.Min(widths), slices.Max(fills)
-	return max(0, slices.IndexFunc(s.rows, func(row []string) bool {
-		return len(trimEnd(row)) >= width && (2*filled(row) > fill || fill == 2 && row[0] == "")
-	}))
-}
-
-func trimEnd(row []string) []string {
-	for len(row) > 0 && row[len(row)-1] == "" {
-		row = row[:len(row)-1]
-	}
-	return row
-}
-
-func filled(row []string) (n int) {
-	for _, cell := range row {
-		if cell != "" {
-			n++
-		}
-	}
-	return n
+	t.Recognised = false
 }
 
 // fill reads until size bytes are pending or the file ends.

@@ -58,10 +58,15 @@ func newParquetReader(file *io.SectionReader) (*parquetReader, error) {
 	case f.NumRows() > MaxRows:
 		return nil, fmt.Errorf("it has more than the limit of %d rows", MaxRows)
 	}
+	var rows int64
 	for _, group := range f.Metadata().RowGroups {
+		rows += group.NumRows
 		if err := checkRendered(file.Size(), max(group.TotalByteSize, group.NumRows)); err != nil {
 			return nil, err
 		}
+	}
+	if rows != f.NumRows() {
+		return nil, damaged(errors.New("its counts of rows disagree"))
 	}
 	moveIndexFirst(f, r.fields)
 	r.batch, r.values = make([]parquet.Row, max(1, 256/len(r.fields))), make([][]parquet.Value, len(r.fields))

@@ -2,7 +2,7 @@ package table
 
 import (
 	"archive/zip"
-	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -26,20 +26,20 @@ func (t *Table) openWorkbook(file *io.SectionReader, o Options) error {
 	}
 	var filled []Table
 	var names []string
-	var failure error
 	for _, name := range book.GetSheetList() {
 		if visible, _ := book.GetSheetVisible(name); !visible {
 			continue
 		}
 		sheet := *t
-		if err := sheet.openSheet(book, name, file.Size(), o); err != nil {
-			failure = cmp.Or(failure, err)
+		if err := sheet.openSheet(book, name, file.Size(), o); errors.Is(err, errEmpty) {
 			continue
+		} else if err != nil {
+			return err
 		}
 		filled, names = append(filled, sheet), append(names, name)
 	}
 	if len(filled) == 0 {
-		return cmp.Or(failure, fmt.Errorf("%s has no visible sheet", t.Name))
+		return fmt.Errorf("%s %w", t.Name, errEmpty)
 	}
 	chosen := max(0, slices.IndexFunc(filled, func(sheet Table) bool { return sheet.Recognised }))
 	*t = filled[chosen]

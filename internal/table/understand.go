@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 )
@@ -20,6 +21,8 @@ func (t *Table) holdsSample() bool {
 	return rows > 2*sampleRows || rows >= 4 && len(t.pending) >= blockBytes
 }
 
+var errEmpty = errors.New("is empty")
+
 // A sample is the first rows of a table as one dialect divides them.
 type sample struct {
 	dialect
@@ -36,7 +39,7 @@ func (t *Table) understand(o Options) error {
 	}
 	s, header := t.choose(o)
 	if len(s.rows) == 0 {
-		return cmp.Or(s.err, fmt.Errorf("%s is empty", t.Name))
+		return cmp.Or(s.err, fmt.Errorf("%s %w", t.Name, errEmpty))
 	}
 	if t.Recognised = header >= 0; t.named {
 		header, t.Recognised = 0, o.IsHeader != nil && o.IsHeader(s.rows[0])

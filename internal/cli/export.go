@@ -2,89 +2,110 @@ package cli
 
 import (
 	"context"
-	"encoding/csv"
-	"fmt"
-	"io"
-	"os"
+	"errors"
 
 	"github.com/spf13/cobra"
 
 	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/kernel"
 	"github.com/evenhand-go/evenhand/internal/model"
+	"github.com/evenhand-go/evenhand/internal/table"
+	"github.com/evenhand-go/evenhand/internal/vectors"
 )
 
-func vectorsCSV(kind string, ids *dataset.IDs, vectors kernel.Matrix) func(io.Writer) error {
-	return func(w io.Writer) error {
-		rows := [][]string{{kind}}
-		for j := range vectors.Cols {
-			rows[0] = append(rows[0], fmt.Sprint("v", j))
-		}
-		for i := range vectors.Rows {
-			row := []string{ids.At(i)}
-			for _, v := range vectors.Row(i) {
-				row = append(row, fmt.Sprint(v))
-			}
-			rows = append(rows, row)
-		}
-		return csv.NewWriter(w).WriteAll(rows)
-	}
+type exportFlags struct {
+	users, items      vectors.File
+	params, abilities string
 }
 
 func (a *app) exportCommand() *cobra.Command {
-	var users, items string
+	f := exportFlags{users: vectors.File{Kind: "user"}, items: vectors.File{Kind: "item"}}
 	cmd := &cobra.Command{
-		Use: "export MODEL", Short: "Write a model's vectors", Args: oneModel,
-		RunE: a.action(func(ctx context.Context, args []string) error {
-			m, err := a.loadModel(args[0])
-			if err != nil {
-				return err
-			}
-			table, err := m.ExportedItems()
-			if err != nil {
-				return err
-			}
-			return a.write(ctx, output{users, vectorsCSV("user", m.Users, model.Exported(m.Vectors, m.ExportedDim()))}, output{items, vectorsCSV("item", m.Items, table)})
-		}),
+		Use:   "export MODEL [--user-vectors F] [--item-vectors F] [--item-params F]",
+		Short: "Write a model's filtered user vectors and its item vectors",
+		Long: `Write an id and numbers for each user or item, as .csv, .tsv, .json, .parquet, .xlsx
+or .npy. For pmf, bpr, lightgcn and imported models, user · item is the score, with
+biases and offsets folded in. Hand on these files, and not the model.`,
+		Example: "  evenhand export fair.safetensors --user-vectors users.parquet --item-vectors items.parquet",
+		Args:    oneModel,
+		RunE:    a.action(func(ctx context.Context, args []string) error { return a.export(ctx, args[0], f) }),
 	}
-	cmd.Flags().StringVar(&users, "user-vectors", "", "file for the user vectors")
-	cmd.Flags().StringVar(&items, "item-vectors", "", "file for the item vectors")
+	flags := cmd.Flags()
+	for _, file := range []*vectors.File{&f.users, &f.items} {
+		flags.StringVar(&file.Path, file.Kind+"-vectors", "", "file for the "+file.Kind+" vectors")
+		flags.StringVar(&file.IDs, file.Kind+"-ids", "", "file for the ids of a .npy file's rows (default: x.ids.txt for x.npy)")
+	}
+	flags.StringVar(&f.params, "item-params", "", "file for irt's item, discrimination and difficulty")
+	flags.StringVar(&f.abilities, "abilities", "", "file for irt's user, ability and standard_error")
+	cmd.MarkFlagsOneRequired("user-vectors", "item-vectors", "item-params", "abilities")
 	return cmd
 }
 
-func (a *app) predictCommand() *cobra.Command {
-	var pairs, out string
-	cmd := &cobra.Command{
-		Use: "predict MODEL", Short: "Predict pairs", Args: oneModel,
-		RunE: a.action(func(ctx context.Context, args []string) error {
-			m, err := a.loadModel(args[0])
-			if err != nil {
-				return err
-			}
-			p, err := m.NewPredictor()
-			if err != nil {
-				return err
-			}
-			in, err := os.Open(pairs)
-			if err != nil {
-				return err
-			}
-			defer in.Close()
-			rows, err := csv.NewReader(in).ReadAll()
-			if err != nil {
-				return err
-			}
-			rows[0] = []string{"user", "item", "prediction"}
-			for i, row := range rows[1:] {
-				rows[i+1] = []string{row[0], row[1], ""}
-				if v, ok := p.Predict(row[0], row[1]); ok {
-					rows[i+1][2] = fmt.Sprint(v)
-				}
-			}
-			return a.write(ctx, output{out, func(w io.Writer) error { return csv.NewWriter(w).WriteAll(rows) }})
-		}),
+// rowsOf streams the rows of x, each widened as model.Exported does.
+func rowsOf(ctx context.Context, ids *dataset.IDs, x kernel.Matrix, width int) vectors.Stream {
+	return vectors.Blocks(ids, width, func(lo, hi int) (kernel.Matrix, error) {
+		return model.Exported(x.Slice(lo, hi), width), ctx.Err()
+	})
+}
+
+func vectorOutputs(file vectors.File, s vectors.Stream, rows, dim int) (outputs []output) {
+	for _, o := range file.Outputs(s, rows, dim) {
+		outputs = append(outputs, output{o.Path, o.Write})
 	}
-	required(cmd, &pairs, "pairs", "file of users and items")
-	required(cmd, &out, "out", "file to write")
-	return cmd
+	return outputs
+}
+
+func (f exportFlags) outputs(ctx context.Context, m *model.Model) ([]output, error) {
+	var outputs []output
+	addVectors := func(file vectors.File, ids *dataset.IDs, x kernel.Matrix, width int) {
+		if file.IsArray() && file.IDs == "" {
+			file.IDs = vectors.IDsBeside(file.Path)
+		}
+		outputs = append(outputs, vectorOutputs(file, rowsOf(ctx, ids, x, width), x.Rows, width)...)
+	}
+	addVectors(f.users, m.Users, m.Vectors, m.ExportedDim())
+	if f.items.Path != "" {
+		items, err := m.ExportedItems()
+		if err != nil {
+			return nil, err
+		}
+		addVectors(f.items, m.Items, items, items.Cols)
+	}
+	for _, t := range []struct {
+		path, kind string
+		ids        *dataset.IDs
+		numbers    func() (kernel.Matrix, error)
+		names      []string
+	}{
+		{f.params, "item", m.Items, m.ItemParams, []string{"discrimination", "difficulty"}},
+		{f.abilities, "user", m.Users, m.Abilities, []string{"ability", "standard_error"}},
+	} {
+		if t.path == "" {
+			continue
+		}
+		x, err := t.numbers()
+		if err != nil {
+			return nil, err
+		}
+		outputs = append(outputs, output{t.path, rowsOf(ctx, t.ids, x, x.Cols).Sheet(t.kind, t.names).As(t.path)})
+	}
+	return outputs, nil
+}
+
+func (a *app) export(ctx context.Context, path string, f exportFlags) error {
+	if err := errors.Join(f.users.CheckWritable(), f.items.CheckWritable(), table.CheckWritable(f.params), table.CheckWritable(f.abilities)); err != nil {
+		return usage(err)
+	}
+	m, err := a.loadModel(path)
+	if err != nil {
+		return err
+	}
+	outputs, err := f.outputs(ctx, m)
+	if err != nil {
+		return err
+	}
+	if err := a.write(ctx, outputs...); err != nil {
+		return err
+	}
+	return a.wrote("", pathsOf(outputs)...)
 }

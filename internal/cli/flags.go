@@ -31,6 +31,14 @@ func bind[T any](cmd *cobra.Command, section string, settings *T) {
 	})
 }
 
+// bindSome adds only the named flags of a settings struct.
+func bindSome[T any](cmd *cobra.Command, settings *T, names ...string) {
+	flags := setting.Flags(settings)
+	for _, name := range names {
+		cmd.Flags().AddFlag(flags.Lookup(name))
+	}
+}
+
 // required adds a string flag that must be given.
 func required(cmd *cobra.Command, target *string, name, help string) {
 	cmd.Flags().StringVar(target, name, "", help)

@@ -18,6 +18,8 @@ type Audience struct {
 	History dataset.Rows
 	Notes   []string
 	model   *Model
+	// stored holds each user's row of the model's vectors, or -1.
+	stored []int32
 }
 
 // NewAudience returns the users of d as m's audience.
@@ -26,7 +28,8 @@ func (m *Model) NewAudience(d *dataset.Dataset) (*Audience, error) {
 		return nil, ErrNoItems
 	}
 	aligned := d.Align(d.Users, m.Items)
-	return &Audience{Users: d.Users, History: aligned.All(), Notes: aligned.Notes[len(d.Notes):], model: m}, nil
+	stored, _ := d.Users.Match(m.Users)
+	return &Audience{Users: d.Users, History: aligned.All(), Notes: aligned.Notes[len(d.Notes):], model: m, stored: stored}, nil
 }
 
 // Origin says where the vector behind a list came from.
@@ -46,10 +49,9 @@ const (
 
 // Origin returns where user u's vector comes from.
 func (a *Audience) Origin(u int) Origin {
-	if _, known := a.model.Users.Index(a.Users.At(u)); known {
-		return Stored
-	}
 	switch {
+	case a.stored[u] >= 0:
+		return Stored
 	case a.model.CanEncode() != nil:
 		return None
 	case len(a.History.Items(u)) == 0:
@@ -82,32 +84,30 @@ func (a *Audience) Lists(ctx context.Context, lo, hi, k int, keepSeen bool) ([][
 	return lists, err
 }
 
-// List returns one user's list, also for a user of the model who has no rows here.
-func (a *Audience) List(ctx context.Context, user string, k int, keepSeen bool) ([]rank.Entry, Origin, error) {
-	u, ok := a.Users.Index(user)
-	if !ok {
-		if _, known := a.model.Users.Index(user); !known {
-			return nil, None, fmt.Errorf("user %q is neither in the model nor in the data: ids are text, so 007 is not 7", user)
-		}
-		alone := &Audience{Users: dataset.NewIDs([]string{user}), History: dataset.Rows{Start: []int{0, 0}}, model: a.model}
-		return alone.List(ctx, user, k, keepSeen)
+// Only returns the audience of one user, who may also be a user of the model
+// with no rows here.
+func (a *Audience) Only(user string) (*Audience, error) {
+	one := &Audience{Users: dataset.NewIDs([]string{user}), History: dataset.Rows{Start: []int{0, 0}}, model: a.model}
+	if u, ok := a.Users.Index(user); ok {
+		one.History, one.stored = a.History, a.stored[u:u+1]
+		one.History.Start = a.History.Start[u : u+2]
+	} else if own, known := a.model.Users.Index(user); known {
+		one.stored = []int32{int32(own)}
+	} else {
+		return nil, fmt.Errorf("user %q is neither in the model nor in the data: ids are text, so 007 is not 7", user)
 	}
-	if a.Origin(u) == None {
-		return nil, None, fmt.Errorf("user %q is not in the model, and %w", user, a.model.CanEncode())
+	if one.Origin(0) == None {
+		return nil, fmt.Errorf("user %q is not in the model, and %w", user, a.model.CanEncode())
 	}
-	lists, err := a.Lists(ctx, u, u+1, k, keepSeen)
-	if err != nil {
-		return nil, None, err
-	}
-	return lists[0], a.Origin(u), nil
+	return one, nil
 }
 
 func (a *Audience) vectors(ctx context.Context, lo, hi int) (kernel.Matrix, error) {
 	vectors := kernel.NewMatrix(hi-lo, a.model.Vectors.Cols)
 	var fresh []int32
 	for u := lo; u < hi; u++ {
-		if own, known := a.model.Users.Index(a.Users.At(u)); known {
-			copy(vectors.Row(u-lo), a.model.Vectors.Row(own))
+		if own := a.stored[u]; own >= 0 {
+			copy(vectors.Row(u-lo), a.model.Vectors.Row(int(own)))
 		} else if a.Origin(u) != None {
 			fresh = append(fresh, int32(u))
 		}

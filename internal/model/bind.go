@@ -87,3 +87,10 @@ func (m *Model) DataOptions(o dataset.Options) dataset.Options {
 	o.SplitBy, o.Seed = cmp.Or(o.SplitBy, m.Split.By), m.Split.Seed
 	return o
 }
+
+// HistoryOptions completes o for data that is read for its users' whole
+// histories, and so needs none of the times that m's split may have.
+func (m *Model) HistoryOptions(o dataset.Options) dataset.Options {
+	o.Binary = m.Task == scorer.Response
+	return o
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/kernel"
@@ -83,13 +84,13 @@ func (m *Model) Encode(ctx context.Context, histories dataset.Rows, users []int3
 		return kernel.Matrix{}, err
 	}
 	if m.Task != scorer.Ranking && histories.Value == nil && histories.Len() > 0 {
-		return kernel.Matrix{}, fmt.Errorf("%s needs a value in each row of a history, and this data has none: name the column with --value-col", m.Kind)
+		return kernel.Matrix{}, fmt.Errorf("%s needs a value in each row of a history, and this data has none: name the column with --value-col, or add --feedback ratings if every value is 1", m.Kind)
 	}
 	n := len(users)
 	if users == nil {
 		n = histories.Users()
 	}
-	out, average := kernel.NewMatrix(n, m.Vectors.Cols), m.Average()
+	out, average := kernel.NewMatrix(n, m.Vectors.Cols), sync.OnceValue(m.Average)
 	folders := work.NewScratch(ctx, func() *Folder { return &Folder{m, m.Encoder.NewFolder()} })
 	return out, work.For(ctx, n, 64, func(worker, lo, hi int) {
 		for at := lo; at < hi; at++ {
@@ -97,11 +98,11 @@ func (m *Model) Encode(ctx context.Context, histories dataset.Rows, users []int3
 			if users != nil {
 				u = int(users[at])
 			}
-			vector := average
 			if items := histories.Items(u); len(items) > 0 {
-				vector = folders.Of(worker).Vector(items, histories.Values(u))
+				copy(out.Row(at), folders.Of(worker).Vector(items, histories.Values(u)))
+			} else {
+				copy(out.Row(at), average())
 			}
-			copy(out.Row(at), vector)
 		}
 	})
 }

@@ -3,6 +3,8 @@ package model
 import (
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/evenhand-go/evenhand/internal/kernel"
 	"github.com/evenhand-go/evenhand/internal/scorer"
@@ -63,4 +65,17 @@ func (m *Model) ItemParams() (kernel.Matrix, error) {
 		row[1] /= -row[0]
 	}
 	return params, nil
+}
+
+// Abilities returns each of irt's abilities with its standard error, which is
+// NaN once a repair has moved them.
+func (m *Model) Abilities() (kernel.Matrix, error) {
+	if m.Kind != "irt" {
+		return kernel.Matrix{}, fmt.Errorf("only irt has one ability for each user, and this model is %s: use --user-vectors", m.Kind)
+	}
+	spread := m.StandardErrors
+	if spread == nil {
+		spread = slices.Repeat([]float32{float32(math.NaN())}, m.Vectors.Rows)
+	}
+	return kernel.Join(m.Vectors, kernel.Matrix{Rows: len(spread), Cols: 1, Data: spread}), nil
 }

@@ -1,0 +1,112 @@
+// Package vectors reads and writes files of vectors with their ids: tables, and
+// NumPy arrays with a list of ids beside them.
+package vectors
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/evenhand-go/evenhand/internal/dataset"
+	"github.com/evenhand-go/evenhand/internal/kernel"
+	"github.com/evenhand-go/evenhand/internal/table"
+)
+
+// The limits on a vector: its length, and the size of a number, past which
+// products would overflow.
+const (
+	MaxDim    = 4096
+	MaxNumber = 1e15
+)
+
+// blockNumbers is about how many numbers a stream holds at a time.
+const blockNumbers = 1 << 20
+
+// File is a file of vectors.
+type File struct {
+	// Kind is "user" or "item".
+	Kind string
+	Path string
+	// IDs is the path of a .npy file's ids, one a line.
+	IDs      string
+	Encoding string
+}
+
+// IsArray reports whether the file is a .npy file, which holds no ids.
+func (f File) IsArray() bool {
+	format, _ := table.Format(f.Path)
+	return format == ".npy"
+}
+
+// Block is some vectors with their ids, which are empty for an array with no
+// list of them.
+type Block struct {
+	IDs     []string
+	Vectors kernel.Matrix
+}
+
+// Stream hands its blocks to visit in order, and stops at the first error.
+type Stream func(visit func(Block) error) error
+
+// Stream returns the file's vectors, which visit may keep or overwrite.
+func (f File) Stream(ctx context.Context) Stream {
+	return func(visit func(Block) error) error {
+		if f.IsArray() {
+			return f.scanArray(ctx, visit)
+		}
+		if f.IDs != "" {
+			return fmt.Errorf("--%s-ids goes with a .npy file; %s is a table, with its ids in the first column", f.Kind, f.Path)
+		}
+		return f.scanTable(ctx, visit)
+	}
+}
+
+// Read returns all the file's vectors, in the order of their ids.
+func (f File) Read(ctx context.Context) (*dataset.IDs, kernel.Matrix, error) {
+	if err := f.NeedIDs(); err != nil {
+		return nil, kernel.Matrix{}, err
+	}
+	var names []string
+	var blocks []kernel.Matrix
+	err := f.Stream(ctx)(func(b Block) error {
+		names, blocks = append(names, b.IDs...), append(blocks, b.Vectors)
+		return nil
+	})
+	if err != nil {
+		return nil, kernel.Matrix{}, err
+	}
+	ids, index := dataset.Number(names)
+	all, filled := kernel.NewMatrix(ids.Len(), blocks[0].Cols), make([]bool, ids.Len())
+	for _, block := range blocks {
+		for row, to := range index[:block.Rows] {
+			if filled[to] {
+				return nil, kernel.Matrix{}, fmt.Errorf("%s: %s %s has two vectors; keep one", f.Path, f.Kind, table.Quote(ids.At(int(to))))
+			}
+			filled[to] = true
+			copy(all.Row(int(to)), block.Row(row))
+		}
+		index = index[block.Rows:]
+	}
+	return ids, all, nil
+}
+
+// NeedIDs refuses an array with no list of ids.
+func (f File) NeedIDs() error {
+	if f.IsArray() && f.IDs == "" {
+		return fmt.Errorf("%s holds no ids; name a file of them, one a line, with --%s-ids", f.Path, f.Kind)
+	}
+	return nil
+}
+
+func (f File) checkDim(dim int) error {
+	if dim > MaxDim {
+		return fmt.Errorf("%s: its vectors have %d numbers, more than the limit of %d; there must be a row for each %s, so it may need transposing", f.Path, dim, MaxDim, f.Kind)
+	}
+	return nil
+}
+
+// usable is false for NaN too.
+func usable(x float32) bool { return x*x <= MaxNumber*MaxNumber }
+
+func unusable(number float32) error {
+	return fmt.Errorf("%g is not a finite number within ±%g; the training may have diverged", number, MaxNumber)
+}

@@ -12,8 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/evenhand-go/evenhand/internal/audit"
+	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/repair"
 	"github.com/evenhand-go/evenhand/internal/report"
+	"github.com/evenhand-go/evenhand/internal/table"
 )
 
 // auditFlags say what to measure, and what to demand of it.
@@ -57,6 +59,8 @@ func (a *app) auditCommand() *cobra.Command {
 			switch {
 			case (lists == "") == (len(args) == 0):
 				return usagef("audit takes either model files or --lists")
+			case lists != "":
+				result, err = a.auditLists(ctx, lists, data, flags.options)
 			default:
 				result, err = a.auditModels(ctx, args, data, flags.options)
 			}
@@ -72,6 +76,7 @@ func (a *app) auditCommand() *cobra.Command {
 	}
 	data.bind(cmd)
 	flags.bind(cmd)
+	cmd.Flags().StringVar(&lists, "lists", "", "audit any system's lists in place of a model: a table of user, item, and rank or score")
 	cmd.Flags().StringVar(&html, "html", "", "also write the report as a self-contained web page")
 	return cmd
 }
@@ -110,6 +115,19 @@ func (a *app) auditModels(ctx context.Context, paths []string, data dataFlags, o
 		return nil, err
 	}
 	return audit.Run(ctx, subjects, d, o)
+}
+
+func (a *app) auditLists(ctx context.Context, path string, data dataFlags, o audit.Options) (*audit.Report, error) {
+	a.inputs = append(a.inputs, path)
+	lists, err := dataset.ReadLists(ctx, table.Path(path), data.options.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	d, err := a.loadData(ctx, data, "")
+	if err != nil {
+		return nil, err
+	}
+	return audit.Lists(ctx, lists, d, o)
 }
 
 // document prints the audit's warnings, and joins all the call's warnings to it.

@@ -46,7 +46,7 @@ how unevenly it recommends groups of items, repairs both, and shows the price.`
   evenhand run --data ml-1m --protect gender --balance genres --out out`
 	root.AddCommand(
 		a.runCommand(), a.trainCommand(), a.auditCommand(), a.repairCommand(),
-		a.predictCommand(), a.recommendCommand(), a.exportCommand(),
+		a.predictCommand(), a.recommendCommand(), a.exportCommand(), a.importCommand(), a.applyCommand(), a.splitCommand(),
 	)
 	root.AddCommand(a.generateCommand(), a.sweepCommand(runHere), a.serveCommand())
 	return a.execute(root)

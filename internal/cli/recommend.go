@@ -130,7 +130,7 @@ func (a *app) warnOfNewUsers(m *model.Model, audience *model.Audience) bool {
 		a.warnf("New users, fitted from their rows: %s.", report.Count(n))
 	}
 	if n := counts[model.Average]; n > 0 {
-		a.warnf("New users with no item that the model knows, whose lists are not personalised: %s.", report.Count(n))
+		a.warnf("New users with no item that the model knows, who are taken for the average user and so not personalised: %s.", report.Count(n))
 	}
 	if n := counts[model.None]; n > 0 {
 		a.warnf("Users who get no list: %s. They are not in the model, and %v.", report.Count(n), m.CanEncode())

@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/kernel"
@@ -64,7 +65,7 @@ func (a *Audience) Origin(u int) Origin {
 // Lists returns the best k items of the users from lo to hi, without their own
 // items unless keepSeen is set. Scores are those of ListScore.
 func (a *Audience) Lists(ctx context.Context, lo, hi, k int, keepSeen bool) ([][]rank.Entry, error) {
-	vectors, err := a.vectors(ctx, lo, hi)
+	vectors, err := a.Vectors(ctx, lo, hi)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +103,21 @@ func (a *Audience) Only(user string) (*Audience, error) {
 	return one, nil
 }
 
-func (a *Audience) vectors(ctx context.Context, lo, hi int) (kernel.Matrix, error) {
+// Refitted returns the audience in which a user of the model who has a history
+// here is fitted to it, as a new user is.
+func (a *Audience) Refitted() *Audience {
+	refitted := *a
+	refitted.stored = slices.Clone(a.stored)
+	for u := range refitted.stored {
+		if len(a.History.Items(u)) > 0 {
+			refitted.stored[u] = -1
+		}
+	}
+	return &refitted
+}
+
+// Vectors returns the filtered vectors of the users from lo to hi.
+func (a *Audience) Vectors(ctx context.Context, lo, hi int) (kernel.Matrix, error) {
 	vectors := kernel.NewMatrix(hi-lo, a.model.Vectors.Cols)
 	var fresh []int32
 	for u := lo; u < hi; u++ {

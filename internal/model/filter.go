@@ -80,6 +80,16 @@ func IsZero(vector []float32) bool {
 	return true
 }
 
+// CountZero returns the number of x's rows that are all zero.
+func CountZero(x kernel.Matrix) (n int) {
+	for row := range x.Rows {
+		if IsZero(x.Row(row)) {
+			n++
+		}
+	}
+	return n
+}
+
 func (f Filter) save(to tensor.Set) {
 	f.Linear.save(to.Under("linear"))
 	f.Back.save(to.Under("back"))

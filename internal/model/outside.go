@@ -32,33 +32,45 @@ type Outside struct {
 	// UsedLabels, if not nil, says that the model was trained on the output of
 	// split, and marks the users whose labels it saw.
 	UsedLabels []bool
+	// Split and Fingerprint are those of that output, where they are known.
+	Split       dataset.Split
+	Fingerprint string
 }
 
 // Import makes a model of outside vectors, whose storage it takes over.
 func Import(o Outside) (*Model, error) {
 	dim := o.Users.Vectors.Cols
-	if len(o.Users.Vectors.Data) == 0 {
-		return nil, errors.New("there are no user vectors to import")
+	if o.Items.IDs != nil && o.Items.Vectors.Cols != dim {
+		return nil, fmt.Errorf("user vectors have %d numbers and item vectors %d: give biases with --user-biases and --item-biases, and check that both files come from one model", dim, o.Items.Vectors.Cols)
 	}
 	m := &Model{
-		Info:  Info{Kind: Imported, Task: o.Task, Source: &Source{Cosine: o.Cosine, UserBias: o.Users.Bias != nil, FairSplit: o.UsedLabels != nil}},
+		Info: Info{
+			Kind: Imported, Task: o.Task, Split: o.Split, Fingerprint: o.Fingerprint,
+			Source: &Source{Cosine: o.Cosine, UserBias: o.Users.Bias != nil, FairSplit: o.UsedLabels != nil},
+		},
 		Users: o.Users.IDs, Items: o.Items.IDs, UsedLabels: o.UsedLabels,
 	}
 	m.Vectors = m.Source.prepare(o.Users.Vectors, o.Users.Bias)
-	if o.Items.IDs == nil {
-		return m, nil
+	if IsZero(m.Vectors.Data) {
+		return nil, errors.New("every user vector is all zeros: check that the model was trained before it was saved")
 	}
-	if o.Items.Vectors.Cols != dim {
-		return nil, fmt.Errorf("user vectors have %d numbers and item vectors %d: give biases with --user-biases and --item-biases, and check that both files come from one model", dim, o.Items.Vectors.Cols)
+	if o.Items.IDs != nil {
+		m.SetItemSide(scorer.NewBilinear(o.itemTable(m.Vectors.Cols)), nil)
 	}
-	table := kernel.NewMatrix(o.Items.Vectors.Rows, m.Vectors.Cols+1)
+	return m, nil
+}
+
+// itemTable gives each item a 1 to meet any user bias, and then its own bias.
+func (o Outside) itemTable(userDim int) kernel.Matrix {
+	dim := o.Items.Vectors.Cols
+	table := kernel.NewMatrix(o.Items.Vectors.Rows, userDim+1)
 	for i := range table.Rows {
 		row := table.Row(i)
 		copy(row, o.Items.Vectors.Row(i))
 		if o.Cosine {
 			normalise(row[:dim])
 		}
-		if m.Source.UserBias {
+		if o.Users.Bias != nil {
 			row[dim] = 1
 		}
 		row[len(row)-1] = o.GlobalBias
@@ -66,8 +78,7 @@ func Import(o Outside) (*Model, error) {
 			row[len(row)-1] += o.Items.Bias[i]
 		}
 	}
-	m.SetItemSide(scorer.NewBilinear(table), nil)
-	return m, nil
+	return table
 }
 
 // prepare turns outside vectors, which it may overwrite, into the model's own.

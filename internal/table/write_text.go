@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-func appendNumber(line []byte, kind Kind, number float64) []byte {
+func appendFigure(line []byte, kind Kind, number float64) []byte {
 	if kind == Whole {
 		return strconv.AppendInt(line, int64(number), 10)
 	}
@@ -47,7 +47,7 @@ func (d *delimited) add(row []Cell) error {
 		if kind := d.columns[i].Kind; kind == Text {
 			d.line = d.appendText(cell.Text)
 		} else if !math.IsNaN(cell.Number) {
-			d.line = appendNumber(d.line, kind, cell.Number)
+			d.line = appendFigure(d.line, kind, cell.Number)
 		}
 		d.line = append(d.line, d.separator)
 	}
@@ -91,7 +91,7 @@ func (j *jsonRows) add(row []Cell) error {
 		case math.IsNaN(cell.Number) || math.IsInf(cell.Number, 0):
 			line = append(line, "null"...)
 		default:
-			line = appendNumber(line, kind, cell.Number)
+			line = appendFigure(line, kind, cell.Number)
 		}
 		line = append(line, ',')
 	}

@@ -35,7 +35,7 @@ func (f File) scanArray(ctx context.Context, visit func(Block) error) error {
 			return fmt.Errorf("%s: %w", f.Path, err)
 		}
 		for at, number := range b.Vectors.Data {
-			if !usable(number) {
+			if !Usable(number) {
 				return fmt.Errorf("%s, at [%d, %d]: %w", f.Path, lo+at/array.Cols, at%array.Cols, unusable(number))
 			}
 		}

@@ -104,8 +104,8 @@ func (f File) checkDim(dim int) error {
 	return nil
 }
 
-// usable is false for NaN too.
-func usable(x float32) bool { return x*x <= MaxNumber*MaxNumber }
+// Usable reports whether x is within MaxNumber, which NaN is not.
+func Usable(x float32) bool { return x*x <= MaxNumber*MaxNumber }
 
 func unusable(number float32) error {
 	return fmt.Errorf("%g is not a finite number within ±%g; the training may have diverged", number, MaxNumber)

@@ -116,7 +116,7 @@ func (l layout) parse(row *table.Rows, b *Block) error {
 			cell = row.Cell(l.numbers[j])
 		}
 		number, err := l.Numbers.Float32(cell)
-		if b.Vectors.Data = append(b.Vectors.Data, number); err == nil && !usable(number) {
+		if b.Vectors.Data = append(b.Vectors.Data, number); err == nil && !Usable(number) {
 			err = unusable(number)
 		}
 		if err != nil {

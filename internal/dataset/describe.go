@@ -1,6 +1,11 @@
 package dataset
 
-import "slices"
+import (
+	"math"
+	"slices"
+
+	"github.com/evenhand-go/evenhand/internal/table"
+)
 
 // origin is where data came from.
 type origin struct {
@@ -15,6 +20,7 @@ type Description struct {
 	Layout      string   `json:"layout"`
 	Files       []File   `json:"files"`
 	Feedback    Feedback `json:"feedback"`
+	Range       *Range   `json:"range,omitempty"`
 	Split       Split    `json:"split"`
 	Fingerprint string   `json:"fingerprint"`
 	Users       int      `json:"users"`
@@ -29,6 +35,28 @@ type Description struct {
 	Notes      []string        `json:"notes"`
 }
 
+// Range sums up the values of interactions.
+type Range struct {
+	Low  float32 `json:"low"`
+	High float32 `json:"high"`
+	Mean float64 `json:"mean"`
+}
+
+// valueRange returns nil where the data has no values.
+func (d *Dataset) valueRange() *Range {
+	r, n := Range{Low: math.MaxFloat32, High: -math.MaxFloat32}, 0
+	for _, part := range d.parts() {
+		for _, v := range part.Value {
+			r, n = Range{min(r.Low, v), max(r.High, v), r.Mean + float64(v)}, n+1
+		}
+	}
+	if n == 0 {
+		return nil
+	}
+	r.Mean /= float64(n)
+	return &r
+}
+
 // File describes one table that was read.
 type File struct {
 	Path string `json:"path"`
@@ -37,9 +65,16 @@ type File struct {
 	Rows  int    `json:"rows"`
 	// Titles counts the rows skipped above the header.
 	Titles int `json:"titles,omitempty"`
+	// Sheet is the one read from a workbook, and OtherSheets those left unread.
+	Sheet       string   `json:"sheet,omitempty"`
+	OtherSheets []string `json:"other_sheets,omitempty"`
 	// Columns names the column taken for each of user, item, value and time.
 	Columns map[string]string `json:"columns"`
 	Ignored []string          `json:"ignored,omitempty"`
+}
+
+func fileOf(t *table.Table) File {
+	return File{Path: t.Name, Titles: t.Titles, Sheet: t.Sheet, OtherSheets: t.OtherSheets, Columns: map[string]string{}}
 }
 
 // Dropped counts the rows of interactions that were left out, by cause.
@@ -90,7 +125,7 @@ func (d *Dataset) Describe() Description {
 	out := Description{
 		Layout: d.origin.layout, Files: append([]File{}, d.origin.files...), Feedback: d.Feedback, Split: d.Split, Fingerprint: d.Fingerprint(),
 		Users: d.Users.Len(), Items: d.Items.Len(), Train: d.Train.Len(), Valid: d.Valid.Len(), Test: d.Test.Len(),
-		Dropped: d.origin.dropped, Attributes: []ColumnSummary{}, Groups: []ColumnSummary{}, Notes: append([]string{}, d.Notes...),
+		Range: d.valueRange(), Dropped: d.origin.dropped, Attributes: []ColumnSummary{}, Groups: []ColumnSummary{}, Notes: append([]string{}, d.Notes...),
 	}
 	for _, name := range d.AttributeNames() {
 		a, err := d.Attribute(name)

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/evenhand-go/evenhand/internal/table"
 )
 
 // Load reads the data at path: a folder, a zip of one, or a file of
@@ -87,6 +89,9 @@ func (d *Dataset) addFile(part string, file File) {
 	d.origin.files = append(d.origin.files, file)
 	if file.Titles > 0 {
 		d.note("%s: skipped %s above the table.", file.Path, count(file.Titles, "title row"))
+	}
+	if len(file.OtherSheets) > 0 {
+		d.note("%s: read the sheet %s, and not %s.", file.Path, table.Quote(file.Sheet), table.List(file.OtherSheets, 5))
 	}
 }
 

@@ -53,6 +53,12 @@ type recoded struct {
 	drop  bool
 }
 
+// Validate reports options that are wrong whatever the data.
+func (o Options) Validate() error {
+	_, err := o.parse()
+	return err
+}
+
 func (o Options) parse() (*settings, error) {
 	s := &settings{Options: o}
 	if !slices.Contains([]Feedback{"", Ratings, Implicit, Responses}, Feedback(o.Feedback)) {

@@ -116,7 +116,7 @@ func (r *longReader) plan(s *settings) (*source, error) {
 	if r.value == r.user || r.value == r.item {
 		r.value = -1
 	}
-	out := &source{feedback: s.feedbackOf(r.Name), file: File{Path: r.Name, Titles: r.Titles, Columns: map[string]string{}}}
+	out := &source{feedback: s.feedbackOf(r.Name), file: fileOf(r.Table)}
 	roles := map[int]string{r.time: "time", r.value: "value", r.user: "user", r.item: "item"}
 	for i, name := range r.Header {
 		if role, ok := roles[i]; ok {

@@ -161,7 +161,9 @@ func readSide(ctx context.Context, file table.File, o Options, r role) (*sideTab
 		b.add(string(row.Cell(id)), func(column int) []byte { return row.Cell(kept[column]) })
 		return nil
 	})
-	return b.finish(), File{Path: t.Name, Rows: len(b.ids), Titles: t.Titles, Columns: map[string]string{r.name: t.Header[id]}}, err
+	described := fileOf(t)
+	described.Rows, described.Columns[r.name] = len(b.ids), t.Header[id]
+	return b.finish(), described, err
 }
 
 // fold replaces some columns of 0 and 1 by one that lists the names of those

@@ -3,6 +3,7 @@ package dataset
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
@@ -16,6 +17,13 @@ const (
 	byTime  = "time"
 	byGiven = "given"
 )
+
+func (s Split) String() string {
+	if s.By == byGiven {
+		return "as given"
+	}
+	return fmt.Sprintf("%g,%g,%g by %s, seed %d", s.Shares[0], s.Shares[1], s.Shares[2], s.By, s.Seed)
+}
 
 // userGrain is how many users a core takes at a time.
 const userGrain = 256

@@ -27,7 +27,8 @@ func readWide(ctx context.Context, file table.File, s *settings) (*source, error
 	if err := r.plan(s); err != nil {
 		return nil, err
 	}
-	out := &source{feedback: s.feedbackOf(t.Name), file: File{Path: t.Name, Titles: t.Titles, Columns: map[string]string{"user": t.Header[r.user]}}}
+	out := &source{feedback: s.feedbackOf(t.Name), file: fileOf(t)}
+	out.file.Columns["user"] = t.Header[r.user]
 	out.valued = out.feedback != Implicit
 	var names []string
 	for _, column := range r.attributes {

@@ -19,7 +19,7 @@ func (m *Model) Bind(d *dataset.Dataset) (*Model, *dataset.Dataset, []string) {
 	case m.Fingerprint == "" || d.Train.Len() == 0 || m.Fingerprint == d.Fingerprint():
 	case m.Split != d.Split:
 		notes = append(notes, fmt.Sprintf("The model was trained on another split (%s) than this one (%s), so it may have seen some of these test rows.",
-			describeSplit(m.Split), describeSplit(d.Split)))
+			m.Split, d.Split))
 	default:
 		notes = append(notes, "These training rows are not the ones that the model was trained on, so it may have seen some of these test rows.")
 	}
@@ -46,13 +46,6 @@ func (m *Model) CheckData(d *dataset.Dataset) error {
 		return nil
 	}
 	return checkValues(d, m.Kind, m.Task)
-}
-
-func describeSplit(s dataset.Split) string {
-	if s.By == "given" {
-		return "as given"
-	}
-	return fmt.Sprintf("%g,%g,%g by %s, seed %d", s.Shares[0], s.Shares[1], s.Shares[2], s.By, s.Seed)
 }
 
 // predictsRatings reports whether, on a sample of training rows, the scores are

@@ -9,6 +9,7 @@ import (
 	"github.com/evenhand-go/evenhand/internal/kernel"
 	"github.com/evenhand-go/evenhand/internal/model"
 	"github.com/evenhand-go/evenhand/internal/scorer"
+	"github.com/evenhand-go/evenhand/internal/setting"
 	"github.com/evenhand-go/evenhand/internal/table"
 	"github.com/evenhand-go/evenhand/internal/work"
 )
@@ -49,7 +50,11 @@ func Train(ctx context.Context, d *Dataset, o TrainOptions) (*Model, error) {
 	if err := d.check(); err != nil {
 		return nil, err
 	}
-	m, notes, err := model.Train(work.WithThreads(ctx, o.Threads), d.inner, o.Model, o.Seed, scorer.Settings{Dim: o.Dim, Epochs: o.Epochs})
+	settings := scorer.Settings{Dim: o.Dim, Epochs: o.Epochs}
+	if err := setting.Check(settings); err != nil {
+		return nil, err
+	}
+	m, notes, err := model.Train(work.WithThreads(ctx, o.Threads), d.inner, o.Model, o.Seed, settings)
 	if err != nil {
 		return nil, err
 	}

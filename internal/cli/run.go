@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"reflect"
 
 	"github.com/spf13/cobra"
 
@@ -48,8 +49,8 @@ func (f *runFlags) synthetic() bool { return f.data.path == "" }
 // settle hands the flags that both steps read to the audit, and checks them all.
 func (f *runFlags) settle(seed uint64) (audit.Limits, error) {
 	r, o := &f.repair, &f.audit.options
-	if f.synthetic() && f.data.options.Users+f.data.options.Items != "" {
-		return nil, usagef("--users and --items need --data, to name the interactions")
+	if f.synthetic() && !reflect.ValueOf(f.data.options).IsZero() {
+		return nil, usagef("flags on reading the data, such as --users and --split, need --data to name the interactions")
 	}
 	if f.synthetic() && len(r.Protect) == 0 && r.Balance == "" {
 		r.Protect = []string{"gender"}

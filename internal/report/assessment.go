@@ -41,7 +41,7 @@ func gapTable(r *audit.Report, attribute string) Table {
 	if gaps == nil {
 		return Table{}
 	}
-	c := compare(r, fmt.Sprintf("%s: share of right answers less that of %s (%s)", attribute, gaps.Reference, gaps.Weighting))
+	c := compare(r, fmt.Sprintf("%s: share of right answers less that of class %s (%s)", attribute, gaps.Reference, gaps.Weighting))
 	for class, gap := range gaps.Classes {
 		c.each(gap.Class+": observed gap", func(m audit.Result) audit.Figure { return gapOf(m, attribute, class).Observed })
 		c.each("  predicted gap", func(m audit.Result) audit.Figure { return gapOf(m, attribute, class).Predicted })
@@ -64,9 +64,9 @@ func difTables(r *audit.Report, attribute string, every bool) (tables []Table) {
 	dif := difOf(r, attribute)
 	for _, class := range dif.Classes {
 		t := Table{
-			Title: fmt.Sprintf("%s: Mantel-Haenszel DIF, %s against %s, %d of %d items flagged (%s)",
+			Title: fmt.Sprintf("%s: Mantel-Haenszel DIF, class %s against %s, %d of %d items flagged (%s)",
 				attribute, class.Class, dif.Reference, class.Flagged, len(class.Items), dif.Weighting),
-			Header: []string{"item", "delta", "standard error", "answers: " + dif.Reference, "answers: " + class.Class, "favours", "ETS class"},
+			Header: []string{"item", "ETS class", "favours", "delta", "standard error", "answers: " + dif.Reference, "answers: " + class.Class},
 		}
 		unknown := 0
 		for _, item := range byDIF(class.Items) {
@@ -77,11 +77,11 @@ func difTables(r *audit.Report, attribute string, every bool) (tables []Table) {
 				unknown++
 			}
 			if every || flagged(item) {
-				t.Add(item.Item, delta, se, Count(item.ReferenceAnswers), Count(item.FocalAnswers), item.Favours, string(item.ETS))
+				t.Add(item.Item, string(item.ETS), item.Favours, delta, se, Count(item.ReferenceAnswers), Count(item.FocalAnswers))
 			}
 		}
 		if unknown > 0 {
-			t.Notes = append(t.Notes, fmt.Sprintf("Delta is not estimable for %d items, such as those that one of the two classes never saw.", unknown))
+			t.Notes = append(t.Notes, fmt.Sprintf("Items with no estimate, such as those that one of the two classes never saw: %d.", unknown))
 		}
 		if !every {
 			t.Notes = append(t.Notes, "B is moderate and C is large. The web page and the JSON have every item.")
@@ -130,7 +130,7 @@ func gapFinding(r *audit.Report, attribute string) string {
 	if !widest.Observed.Known() {
 		return ""
 	}
-	return fmt.Sprintf("By %s, the share of right answers of %s differs from that of %s by %+.1f points, and the model predicts %+.1f.",
+	return fmt.Sprintf("By %s, the share of right answers of class %s differs from that of class %s by %+.1f points, and the model predicts %+.1f.",
 		attribute, widest.Class, gaps.Reference, 100*widest.Observed.Value, 100*widest.Predicted.Value)
 }
 

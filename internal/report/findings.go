@@ -14,7 +14,7 @@ import (
 func Findings(r *audit.Report) []string {
 	var sentences []string
 	for _, attribute := range r.Protect {
-		sentences = append(sentences, leakFinding(r, attribute), gapFinding(r, attribute), difFinding(r, attribute))
+		sentences = append(sentences, leakFinding(r, attribute)+listFinding(r, attribute), gapFinding(r, attribute), difFinding(r, attribute))
 	}
 	if r.Balance != "" {
 		sentences = append(sentences, balanceFinding(r))
@@ -71,6 +71,20 @@ func leakFinding(r *audit.Report, attribute string) string {
 	return fmt.Sprintf("User vectors %s: the leak %s, where %.2f is chance and 1 is certainty.", meaning, change(r, before.Leak, after.Leak), chance)
 }
 
+// listFinding speaks up where a low leak from the vectors would mislead.
+func listFinding(r *audit.Report, attribute string) string {
+	side := userSide(r.Models[len(r.Models)-1], attribute)
+	switch {
+	case !side.ListLeak.Known():
+		return ""
+	case !side.Leak.Known():
+		return fmt.Sprintf(" From a user's top %d, the leak is %s.", r.K, Value(side.ListLeak))
+	case side.ListLeak.Low > side.Leak.High:
+		return fmt.Sprintf(" A user's top %d gives away more (%s): a list also shows what it leaves out, such as the user's own items.", r.K, Value(side.ListLeak))
+	}
+	return ""
+}
+
 func balanceFinding(r *audit.Report) string {
 	before, after := itemSide(r.Models[0], r.Balance), itemSide(r.Models[len(r.Models)-1], r.Balance)
 	name, which, from, to, rate := "RSP", "Items", before.RSP, after.RSP, func(g audit.Group) audit.Figure { return g.Shown }
@@ -115,12 +129,13 @@ func priceFinding(r *audit.Report) string {
 		return fmt.Sprintf("The price is a reconstruction error of %s: that share of the vectors' variance was lost.", Value(after.Figure))
 	}
 	sentence := fmt.Sprintf("%s %s", name, change(r, before.Figure, after.Figure))
-	for _, baseline := range r.Baselines {
+	// The last baseline of a task is the hardest to beat.
+	for _, baseline := range slices.Backward(r.Baselines) {
 		plain := Headline(last.Task, baseline.Accuracy).Figure
 		if !plain.Known() {
 			continue
 		}
-		sentence += fmt.Sprintf("; no personalisation (%s) gives %s", baseline.Name, Value(plain))
+		sentence += fmt.Sprintf("; with no personal taste (%s) it is %s", baseline.Name, Value(plain))
 		lead, kept := before.Figure.Value-plain.Value, after.Figure.Value-plain.Value
 		if len(r.Models) > 1 && before.Figure.Known() && lead != 0 && lead > 0 == after.HigherIsBetter {
 			sentence += keptLead(kept / lead)

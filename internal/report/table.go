@@ -91,8 +91,8 @@ func Count(n int) string {
 }
 
 // decimals gives small figures, such as an item group's rate, three digits too.
-func decimals(x float64) int {
-	switch x = math.Abs(x); {
+func decimals(f audit.Figure) int {
+	switch x := max(math.Abs(f.Low), math.Abs(f.High)); {
 	case x == 0 || x >= 0.1:
 		return 3
 	case x >= 0.01:
@@ -109,7 +109,7 @@ func Value(f audit.Figure) string {
 	if !f.Known() {
 		return notEstimable
 	}
-	return strconv.FormatFloat(f.Value, 'f', decimals(f.High), 64)
+	return strconv.FormatFloat(f.Value, 'f', decimals(f), 64)
 }
 
 // Interval writes a figure with its interval, or nothing if it was not asked for.
@@ -120,6 +120,6 @@ func Interval(f audit.Figure) string {
 	case !f.Known():
 		return notEstimable
 	}
-	digits := decimals(f.High)
+	digits := decimals(f)
 	return fmt.Sprintf("%.*f [%.*f, %.*f]", digits, f.Value, digits, f.Low, digits, f.High)
 }

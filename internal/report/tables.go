@@ -107,7 +107,7 @@ func UserTable(r *audit.Report, attribute string) Table {
 	for _, m := range r.Models {
 		cell := ""
 		if side := userSide(m, attribute); side.MostExposed != nil {
-			cell, shown = Value(side.MostExposed.Leak)+" "+side.MostExposed.Class, true
+			cell, shown = Value(side.MostExposed.Leak)+" (class "+side.MostExposed.Class+")", true
 		}
 		exposed = append(exposed, cell)
 	}

@@ -15,14 +15,21 @@ import (
 func Flags[T any](settings *T) *pflag.FlagSet {
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	flags.SortFlags = false
-	value := reflect.ValueOf(settings).Elem()
-	for i := range value.NumField() {
-		if tag := value.Type().Field(i).Tag; tag.Get("help") != "" {
-			name, _, _ := strings.Cut(tag.Get("yaml"), ",")
-			addFlag(flags, value.Field(i), name, tag.Get("help"))
+	for field, value := range reflect.ValueOf(settings).Elem().Fields() {
+		if field.Tag.Get("help") == "" {
+			continue
+		}
+		addFlag(flags, value, nameOf(field.Tag), field.Tag.Get("help"))
+		if flag := flags.Lookup(nameOf(field.Tag)); value.CanInt() || value.CanFloat() || value.Kind() == reflect.Pointer {
+			flag.Value = bounded{flag.Value, value, field.Tag}
 		}
 	}
 	return flags
+}
+
+func nameOf(tag reflect.StructTag) string {
+	name, _, _ := strings.Cut(tag.Get("yaml"), ",")
+	return name
 }
 
 func addFlag(flags *pflag.FlagSet, field reflect.Value, name, help string) {

@@ -1,0 +1,79 @@
+//go:build linux
+
+// Bench measures a built evenhand from outside, and prints Markdown tables.
+//
+//	go run ./bench -data ../shared/data -peer 'python peer.py' -rscript Rscript
+//	go run ./bench growth
+//
+// Run it while nothing else does. docs/performance.md has the method.
+package main
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+type bench struct {
+	// dir is a scratch folder, and binary the evenhand in it.
+	dir, binary         string
+	data, peer, rscript string
+	only                *regexp.Regexp
+	rounds              int
+}
+
+func main() {
+	log.SetFlags(0)
+	if err := run(); err != nil {
+		log.Fatal("bench: ", err)
+	}
+}
+
+func run() (err error) {
+	var b bench
+	flag.StringVar(&b.data, "data", "../shared/data", "folder of the real data sets")
+	flag.StringVar(&b.peer, "peer", "", "command that takes JOB DATA, and prints JSON with its seconds and quality")
+	flag.StringVar(&b.rscript, "rscript", "", "Rscript of an R that has the package mirt, as the peer of irt")
+	flag.IntVar(&b.rounds, "rounds", 3, "times to run each job; the median is shown")
+	only := flag.String("only", "", "regular expression for the rows to measure")
+	flag.Usage = func() {
+		log.Print("usage: go run ./bench [flags] [peer|threads|growth|vectors|serve]")
+		flag.PrintDefaults()
+	}
+	flag.Parse()
+	table, ok := map[string]func() error{
+		"peer": b.againstPeer, "threads": b.threads, "growth": b.growth, "vectors": b.vectors, "serve": b.serve,
+	}[cmp.Or(flag.Arg(0), "peer")]
+	if !ok || flag.NArg() > 1 || b.rounds < 1 {
+		flag.Usage()
+		os.Exit(2)
+	}
+	if b.only, err = regexp.Compile(*only); err != nil {
+		return err
+	}
+	if b.data, err = filepath.Abs(b.data); err != nil {
+		return err
+	}
+	if b.dir, err = os.MkdirTemp("", "evenhand-bench"); err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(b.dir) }()
+	b.binary = filepath.Join(b.dir, "evenhand")
+	if _, err := measure(exec.Command("go", "build", "-o", b.binary, "github.com/evenhand-go/evenhand/cmd/evenhand")); err != nil {
+		return err
+	}
+	return table()
+}
+
+func header(cells ...string) {
+	row(cells...)
+	fmt.Println(strings.Repeat("|---", len(cells)) + "|")
+}
+
+func row(cells ...string) { fmt.Println("| " + strings.Join(cells, " | ") + " |") }

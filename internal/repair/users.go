@@ -7,9 +7,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/evenhand-go/evenhand/internal/kernel"
 	"github.com/evenhand-go/evenhand/internal/model"
-	"github.com/evenhand-go/evenhand/internal/probe"
 	"github.com/evenhand-go/evenhand/internal/repair/userside"
 	"github.com/evenhand-go/evenhand/internal/scorer"
 )
@@ -18,7 +16,7 @@ func (r *repairer) repairUsers(ctx context.Context, method userside.Method) erro
 	o, before := r.options, r.Model
 	labels, err := o.Labels.visible(r.data, o.Protect, o.Seed)
 	if o.MaxLeak != 0 && errors.Is(err, errFewLabels) {
-		return fmt.Errorf("%w: %w; to show a leak under %g takes about %d", ErrUnmet, err, o.MaxLeak, probe.Result{}.LabelsFor(max(o.MaxLeak-0.5, 0.01)/2))
+		return fmt.Errorf("%w: %w; to show a leak under %g takes about %d", ErrUnmet, err, o.MaxLeak, userside.LabelsToShow(o.MaxLeak))
 	} else if err != nil {
 		return err
 	}
@@ -47,7 +45,7 @@ func (r *repairer) repairUsers(ctx context.Context, method userside.Method) erro
 			return err
 		}
 	}
-	record.Inferred, record.Reconstruction = fix.Inferred, reconstruction(before, after.Vectors)
+	record.Inferred, record.Reconstruction = fix.Inferred, userside.Reconstruction(before.Vectors, after.Vectors)
 	after.Repairs, after.UsedLabels = append(after.Repairs, record), joinUsed(before.UsedLabels, labels)
 	r.Model, r.Notes = after, append(r.Notes, fix.Notes...)
 	if before.Task == scorer.Response {
@@ -65,24 +63,4 @@ func (r *repairer) fit(ctx context.Context, method userside.Method, job userside
 		r.Curve, err = unmet.Curve, fmt.Errorf("%w: %w", ErrUnmet, err)
 	}
 	return fix, err
-}
-
-// reconstruction is the squared distance that m's vectors moved, as a share of
-// their variance.
-func reconstruction(m *model.Model, after kernel.Matrix) float64 {
-	var moved, spread float64
-	mean := m.Average()
-	for u := range after.Rows {
-		if model.IsZero(m.Vectors.Row(u)) {
-			continue
-		}
-		for j, v := range m.Vectors.Row(u) {
-			a, b := float64(v-after.Row(u)[j]), float64(v-mean[j])
-			moved, spread = moved+a*a, spread+b*b
-		}
-	}
-	if spread == 0 {
-		return 0
-	}
-	return moved / spread
 }

@@ -29,8 +29,8 @@ type bender struct {
 	white          linalg.BatchWhitener
 	// Each has a row per user.
 	units, code, dCode kernel.Matrix
-	// moments is the weighted second moment of the coordinates, and targets
-	// those less their weighted mean, each times the root of its share.
+	// targets holds the coordinates less their weighted mean, each times the
+	// root of its share and the user's weight. total is their weighted variance.
 	targets kernel.Matrix
 	total   float64
 	parts   [][]float32
@@ -59,14 +59,13 @@ func newBender(ctx context.Context, c *cohort, directions kernel.Matrix, units i
 		units: kernel.NewMatrix(n, units), code: kernel.NewMatrix(n, out), dCode: kernel.NewMatrix(n, out),
 	}
 	b.weights.adam.Beta2 = 0.99
-	b.weights.adam.Beta1 = 0.9
 	b.layers, b.slopes = bendLayersOver(b.weights.values, in, units, out), bendLayersOver(b.weights.grads, in, units, out)
 	copy(b.layers.linear.Data, directions.Data)
 	roots := c.shares()
 	for i, share := range roots {
 		roots[i] = float32(math.Sqrt(float64(share)))
 		for j := range units {
-			b.layers.hidden.W.Row(i)[j] = float32(1) * roots[i] * float32(rng.NormFloat64())
+			b.layers.hidden.W.Row(i)[j] = roots[i] * float32(rng.NormFloat64())
 		}
 	}
 	for range work.Chunks(n, 4*bendGrain) {
@@ -181,8 +180,6 @@ func (b *bender) train(ctx context.Context, steps int, rate float64, rng *rand.R
 		if _, err := b.gradient(ctx); err != nil {
 			return err
 		}
-		kernel.Axpy(float32(0), b.layers.hidden.W.Data, b.slopes.hidden.W.Data)
-		kernel.Axpy(float32(0), b.layers.mix.Data, b.slopes.mix.Data)
 		done := float64(step+1) / float64(steps+1)
 		b.weights.step(rate * min(10*done, 1-done))
 		stage.Advance(1)

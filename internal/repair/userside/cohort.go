@@ -174,7 +174,7 @@ func (d disclosure) spread(class int) float64 {
 func (d disclosure) scales() []float32 {
 	scales := make([]float32, len(d.shares))
 	for class := range scales {
-		scales[class] = float32(math.Pow(0.2/d.spread(class), 1) / 0.2 / math.Sqrt(float64(len(scales))))
+		scales[class] = float32(1 / (d.spread(class) * math.Sqrt(float64(len(scales)))))
 	}
 	return scales
 }

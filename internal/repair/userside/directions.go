@@ -8,6 +8,13 @@ import (
 	"github.com/evenhand-go/evenhand/internal/linalg"
 )
 
+const (
+	// allowedGap is the squared gap that directions of equal gain may add up to.
+	allowedGap = 0.19
+	// priorPrecision says how small the gap in one direction tends to be anyway.
+	priorPrecision = 30
+)
+
 // bestDirections solves erase's problem for a linear filter. gaps has a row per
 // coordinate, and holds its covariances with the signals. The result has a
 // column for each direction whose effect on scores, as a share of all, exceeds
@@ -54,7 +61,7 @@ func (c *cohort) labelledGaps(ctx context.Context, given []disclosure) (kernel.M
 		for lo, hi := 0, 4; lo < gaps.Rows; lo, hi = hi, 2*hi {
 			stretch := gaps.Slice(lo, min(hi, gaps.Rows))
 			if seen := kernel.Dot(stretch.Data, stretch.Data); seen > 0 {
-				kernel.Scale(max(0, 1-float32(1)*noise*float32(stretch.Rows)/seen), stretch.Data)
+				kernel.Scale(max(0, 1-noise*float32(stretch.Rows)/seen), stretch.Data)
 			}
 		}
 		parts[i] = gaps
@@ -62,20 +69,27 @@ func (c *cohort) labelledGaps(ctx context.Context, given []disclosure) (kernel.M
 	return kernel.Join(parts...), nil
 }
 
+// leastPrecision returns the precision of the attribute that is known worst.
+func leastPrecision(given []disclosure) float64 {
+	precision := math.Inf(1)
+	for _, d := range given {
+		// Many classes are each known less well, but they also differ less.
+		precision = min(precision, d.precision()*float64(len(d.shares)-1))
+	}
+	return precision
+}
+
 // affordable returns how many directions to keep, given their gains. Each one
 // kept adds about 1/precision to the squared gap that remains, since the labels
 // tell its gap no better. So the number grows with the precision, and with how
 // much the last direction adds beside the mean of those kept.
 func affordable(gains []float32, given []disclosure) int {
-	precision := math.Inf(1)
-	for _, d := range given {
-		precision = min(precision, d.precision())
-	}
+	precision := leastPrecision(given)
 	var sum float64
 	for kept, gain := range gains {
 		sum += float64(gain)
 		count := float64(kept + 1)
-		if count > 0.09*(precision+80)*math.Sqrt(count*float64(gain)/sum) {
+		if count > allowedGap*(precision+priorPrecision)*math.Sqrt(count*float64(gain)/sum) {
 			return kept
 		}
 	}

@@ -21,31 +21,33 @@ const (
 	// bendInputs is the most coordinates that such a filter reads.
 	bendInputs = 192
 	mostUnits  = 1024
+	// waves is the number of random features drawn at each step.
+	waves = 64
 )
 
 // eraseRecipe is Settings with erase's defaults filled in.
 type eraseRecipe struct {
-	// linear and curved weigh the two terms of dependence.
-	linear, curved float64
-	steps, units   int
-	rate           float64
-	refit          bool
+	strength, kernelWeight float64
+	// keep is 0 where the labels decide.
+	keep         int
+	steps, units int
+	rate         float64
+	refit        bool
 }
 
 func newEraseRecipe(job Job) (eraseRecipe, error) {
 	s := job.Settings
-	strength := cmp.Or(s.Strength, 1)
 	r := eraseRecipe{
-		linear: strength * 100, curved: strength * setting.Or(s.KernelWeight, 1) * 0.5,
-		steps: cmp.Or(s.FilterSteps, 150), units: setting.Or(s.FilterHidden, 32), rate: cmp.Or(s.FilterRate, 0.01),
+		strength: cmp.Or(s.Strength, 1), kernelWeight: setting.Or(s.KernelWeight, 1), keep: s.Keep,
+		steps: cmp.Or(s.FilterSteps, 100), units: setting.Or(s.FilterHidden, 32), rate: cmp.Or(s.FilterRate, 0.015),
 	}
 	for _, number := range []struct {
 		flag        string
 		value, most float64
 	}{
 		{"keep", float64(s.Keep), math.MaxInt32},
-		{"strength", strength, 1e4},
-		{"kernel-weight", setting.Or(s.KernelWeight, 1), 1e4},
+		{"strength", r.strength, 1e4},
+		{"kernel-weight", r.kernelWeight, 1e4},
 		{"filter-steps", float64(r.steps), 1e6},
 		{"filter-hidden", float64(r.units), mostUnits},
 		{"filter-rate", r.rate, 1},
@@ -69,75 +71,94 @@ func refitsItems(job Job) (bool, error) {
 	return wanted && m.Plain != nil && job.Train.Len() > 0, nil
 }
 
-// An erasure is erase's problem for one set of labels.
+// An erasure is erase's problem for one set of labels, whatever the recipe.
 type erasure struct {
 	*cohort
-	eraseRecipe
+	job   Job
 	given []disclosure
 	// signals is empty where nothing may be inferred.
 	signals kernel.Matrix
-	// directions and gains are bestDirections's.
-	directions kernel.Matrix
-	gains      []float32
+	// gaps holds the gaps between classes, in a row for each coordinate.
+	gaps kernel.Matrix
 }
 
 func newErasure(ctx context.Context, job Job) (*erasure, error) {
-	recipe, err := newEraseRecipe(job)
-	if err != nil {
-		return nil, err
-	}
-	e := &erasure{eraseRecipe: recipe}
+	e := &erasure{job: job}
+	var err error
 	if e.cohort, err = newCohort(ctx, job); err != nil {
 		return nil, err
 	}
 	if e.given, err = e.disclosures(job.Labels); err != nil {
 		return nil, err
 	}
-	gaps, err := e.gaps(ctx, job)
-	if err != nil {
-		return nil, err
-	}
-	e.directions, e.gains, err = e.bestDirections(ctx, gaps, e.linear)
-	return e, err
-}
-
-// gaps returns the gaps between classes in each coordinate, and sets signals.
-func (e *erasure) gaps(ctx context.Context, job Job) (kernel.Matrix, error) {
 	if job.Settings.NoInfer {
-		return e.labelledGaps(ctx, e.given)
+		e.gaps, err = e.labelledGaps(ctx, e.given)
+		return e, err
 	}
 	k, err := gatherClues(ctx, job, e.cohort)
 	if err != nil {
-		return kernel.Matrix{}, err
+		return nil, err
 	}
 	if e.signals, err = k.signals(ctx, e.given); err != nil {
+		return nil, err
+	}
+	e.gaps, err = linalg.CrossCovariance(ctx, e.coords, e.signals, nil, nil, nil)
+	return e, err
+}
+
+// penalties returns the weights of the two terms of dependence. Each class
+// beyond an attribute's first is another direction to remove, and with many of
+// them a full removal would leave nothing, so the weights fall.
+func (e *erasure) penalties(r eraseRecipe) (linear, curved float64) {
+	var contrasts float64
+	for _, d := range e.given {
+		contrasts += float64(len(d.shares) - 1)
+	}
+	// Few labels leave more that is not seen, so less may stay of what is seen.
+	strength := r.strength * (0.6 + 120/(leastPrecision(e.given)+priorPrecision))
+	// The linear weight stops at 1, under which even a plain gap would be kept.
+	return strength * max(1, 100*math.Pow(contrasts, -1.4)), strength * r.kernelWeight * math.Pow(contrasts, -0.7)
+}
+
+// directions returns a column for each direction that the best linear filter keeps.
+func (e *erasure) directions(ctx context.Context, r eraseRecipe) (kernel.Matrix, error) {
+	linear, _ := e.penalties(r)
+	directions, gains, err := e.bestDirections(ctx, e.gaps, linear)
+	if err != nil {
 		return kernel.Matrix{}, err
 	}
-	return linalg.CrossCovariance(ctx, e.coords, e.signals, nil, nil, nil)
+	return directions.Columns(0, min(cmp.Or(r.keep, affordable(gains, e.given)), len(gains))), nil
 }
 
-// keep returns how many directions to keep, where asked is 0 for the default.
-func (e *erasure) keep(asked int) int {
-	return min(cmp.Or(asked, affordable(e.gains, e.given)), len(e.gains))
-}
-
-// filter returns the filter that keeps that many directions. One number is
+// filter returns the filter that starts from these directions. One number is
 // never bent, since that would put users out of order.
-func (e *erasure) filter(ctx context.Context, keep int, seed uint64) (*model.Filter, error) {
-	directions := e.directions.Columns(0, keep)
-	if e.signals.Cols == 0 || e.units == 0 || keep == 0 || keep > widestBend || e.rank() == 1 {
+func (e *erasure) filter(ctx context.Context, r eraseRecipe, directions kernel.Matrix) (*model.Filter, error) {
+	keep := directions.Cols
+	if e.signals.Cols == 0 || r.units == 0 || keep == 0 || keep > widestBend || e.rank() == 1 {
 		return e.linearFilter(ctx, directions)
 	}
-	rng, inputs := random.New(seed, "erase", 0), e.narrowed(bendInputs)
-	penalty := newDependence(e.signals, keep, 64, e.linear, e.curved)
-	b, err := newBender(ctx, inputs, directions.Slice(0, inputs.rank()), e.units, penalty, rng)
+	rng, inputs := random.New(e.job.Seed, "erase", 0), e.narrowed(bendInputs)
+	linear, curved := e.penalties(r)
+	b, err := newBender(ctx, inputs, directions.Slice(0, inputs.rank()), r.units, newDependence(e.signals, keep, waves, linear, curved), rng)
 	if err != nil {
 		return nil, err
 	}
-	if err := b.train(ctx, e.steps, e.rate, rng); err != nil {
+	if err := b.train(ctx, r.steps, r.rate, rng); err != nil {
 		return nil, err
 	}
 	return b.filter(ctx)
+}
+
+func (e *erasure) fit(ctx context.Context, r eraseRecipe) (Fix, error) {
+	directions, err := e.directions(ctx, r)
+	if err != nil {
+		return Fix{}, err
+	}
+	fix := Fix{Inferred: !e.job.Settings.NoInfer, Notes: append(slices.Clone(e.notes), e.describe(directions.Cols))}
+	if fix.Filter, err = e.filter(ctx, r, directions); err == nil && r.refit {
+		fix.Items, err = refitItems(ctx, e.job, fix.Filter)
+	}
+	return fix, err
 }
 
 // describe says what became of the vectors.
@@ -162,17 +183,13 @@ func (e *erasure) describe(keep int) string {
 // fitErase keeps the few directions that matter most to scores, and makes them
 // independent of everyone's estimated attributes.
 func fitErase(ctx context.Context, job Job) (Fix, error) {
+	recipe, err := newEraseRecipe(job)
+	if err != nil {
+		return Fix{}, err
+	}
 	e, err := newErasure(ctx, job)
 	if err != nil {
 		return Fix{}, err
 	}
-	keep := e.keep(job.Settings.Keep)
-	fix := Fix{Inferred: !job.Settings.NoInfer, Notes: append(slices.Clone(e.notes), e.describe(keep))}
-	if fix.Filter, err = e.filter(ctx, keep, job.Seed); err != nil {
-		return Fix{}, err
-	}
-	if e.refit {
-		fix.Items, err = refitItems(ctx, job, *fix.Filter)
-	}
-	return fix, err
+	return e.fit(ctx, recipe)
 }

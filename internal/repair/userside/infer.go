@@ -34,7 +34,7 @@ func gatherClues(ctx context.Context, job Job, c *cohort) (clues, error) {
 	all := c.coords.Columns(0, min(c.rank(), clueCoordinates))
 	leading := all.Columns(0, min(all.Cols, 16))
 	blocks := []kernel.Matrix{all, leading, pairProducts(all, min(all.Cols, clueProducts)), sizes(job, c)}
-	if job.Train.Len() > 0 && 1 > 0 {
+	if job.Train.Len() > 0 {
 		history, err := tastes(ctx, job.Train, c.users, job.Seed)
 		if err != nil {
 			return clues{}, err
@@ -110,13 +110,13 @@ func (k clues) signals(ctx context.Context, given []disclosure) (kernel.Matrix, 
 	return white.Apply(ctx, z)
 }
 
-// correct adds the estimator's errors on the labelled users, which puts their
-// labels in place of the estimates. The more labels there are, the more each
-// error also stands for the unlabelled, as in prediction-powered inference, so
-// that whatever the estimator can't see is removed in the end.
+// correct adds the estimator's errors on the labelled users, who stand for
+// everyone, as in prediction-powered inference. Among few labels these errors
+// are mostly noise, so they count for more as labels grow, and whatever the
+// estimator can't see is removed in the end.
 func (d disclosure) correct(probabilities kernel.Matrix) {
 	trust := d.precision() / (d.precision() + halfTrust)
-	weight := float32(1 * max(1, trust*float64(len(d.of))/float64(len(d.known))))
+	weight := float32(trust * float64(len(d.of)) / float64(len(d.known)))
 	for _, i := range d.known {
 		row := probabilities.Row(int(i))
 		kernel.Scale(1-weight, row)
@@ -142,7 +142,7 @@ func (k clues) estimate(ctx context.Context, d disclosure) (kernel.Matrix, error
 	if len(d.shares) == 2 {
 		spread *= 2
 	}
-	return probe.Logistic(x, d.of, len(d.shares), 1*spread).Probabilities(x), ctx.Err()
+	return probe.Logistic(x, d.of, len(d.shares), spread).Probabilities(x), ctx.Err()
 }
 
 // weighBlocks returns the variance of the weights of each block, relative to

@@ -69,20 +69,28 @@ func (c *cohort) blindDirections(ctx context.Context, given []disclosure) (kerne
 // for erase. By default it keeps as many as erase would without inference.
 func fitCut(ctx context.Context, job Job) (Fix, error) {
 	job.Settings.NoInfer = true
+	recipe, err := newEraseRecipe(job)
+	if err != nil {
+		return Fix{}, err
+	}
 	e, err := newErasure(ctx, job)
 	if err != nil {
 		return Fix{}, err
 	}
-	keep := min(cmp.Or(job.Settings.Keep, max(1, e.keep(0))), e.rank())
+	directions, err := e.directions(ctx, recipe)
+	if err != nil {
+		return Fix{}, err
+	}
+	keep := min(cmp.Or(recipe.keep, max(1, directions.Cols)), e.rank())
 	note := fmt.Sprintf("cut kept %d of %d dimensions. It is a control, and does not aim at any attribute.", keep, e.rank())
-	return e.linearFix(ctx, job, identity(e.rank()).Columns(0, keep), e.refit, note)
+	return e.linearFix(ctx, job, identity(e.rank()).Columns(0, keep), recipe.refit, note)
 }
 
 func (c *cohort) linearFix(ctx context.Context, job Job, directions kernel.Matrix, refit bool, note string) (Fix, error) {
 	filter, err := c.linearFilter(ctx, directions)
 	fix := Fix{Filter: filter, Notes: append(c.notes, note)}
 	if err == nil && refit {
-		fix.Items, err = refitItems(ctx, job, *filter)
+		fix.Items, err = refitItems(ctx, job, filter)
 	}
 	return fix, err
 }

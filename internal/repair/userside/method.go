@@ -39,13 +39,15 @@ type Fix struct {
 type Method struct {
 	Name string
 	Fit  func(ctx context.Context, job Job) (Fix, error)
+	// ladder is nil where a search can only vary Settings.Keep.
+	ladder func(ctx context.Context, job Job) (ladder, error)
 }
 
 // Methods lists the methods, the default first.
 func Methods() []Method {
 	return []Method{
 		// Without an adversary.
-		{Name: "erase", Fit: fitErase},
+		{Name: "erase", Fit: fitErase, ladder: eraseLadder},
 		{Name: "leace", Fit: fitLEACE},
 		{Name: "cut", Fit: fitCut},
 
@@ -72,4 +74,12 @@ func (fix Fix) Apply(ctx context.Context, m *model.Model) (*model.Model, error) 
 	out.Filters = append(out.Filters, *fix.Filter)
 	out.Vectors, err = fix.Filter.Apply(ctx, m.Vectors)
 	return out, err
+}
+
+// vectorsOf returns the repaired vectors of some of m's users.
+func (fix Fix) vectorsOf(ctx context.Context, m *model.Model, users []int32) (kernel.Matrix, error) {
+	if fix.Filter == nil {
+		return fix.Vectors.Gather(users), nil
+	}
+	return fix.Filter.Apply(ctx, m.Vectors.Gather(users))
 }

@@ -1,6 +1,7 @@
 package userside
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/evenhand-go/evenhand/internal/dataset"
@@ -10,76 +11,113 @@ import (
 	"github.com/evenhand-go/evenhand/internal/work"
 )
 
-// refitRows is about the most rows that the item side is refitted to.
-const refitRows = 1 << 23
+const (
+	// refitRows is about the most rows that the item side is refitted to.
+	refitRows = 1 << 23
+	// refitRidge holds an item's change near 0, as that many rows would.
+	refitRidge = 30
+)
 
 // A refit fits the item side to filtered users. An item's audience is no random
-// sample, so it can make up for much of what was taken from that audience.
+// sample, so it can make up for some of what was taken from that audience.
 type refit struct {
 	job   Job
 	back  model.Affine
 	users []int32
-	// code has a row per user, with mean 0 and variance 1.
-	code kernel.Matrix
+	// design has a row per user: the code, of mean 0 and variance 1, and then a 1.
+	design kernel.Matrix
 }
 
 // refitItems returns the table for users behind filter, or an empty one where
-// the scorer's own should stay.
-func refitItems(ctx context.Context, job Job, filter model.Filter) (kernel.Matrix, error) {
-	m := job.Model
-	limit := int(min(1, refitRows/float64(job.Train.Len())) * float64(m.Vectors.Rows))
-	r := refit{job: job, back: filter.Back, users: sampleUsers(m.Vectors, max(limit, 1), job.Seed)}
-	filter.Back = model.Affine{W: identity(r.back.W.Rows), B: make([]float32, r.back.W.Rows)}
-	r.code = filter.ApplyBlock(m.Vectors.Gather(r.users))
-	if m.Task == scorer.Rating {
-		return r.byRidge(ctx)
+// the scorer's own should stay: in an assessment, whose item parameters are
+// results themselves, and where the validation rows speak against the new one.
+func refitItems(ctx context.Context, job Job, filter *model.Filter) (kernel.Matrix, error) {
+	if job.Model.Task == scorer.Response {
+		return kernel.Matrix{}, nil
 	}
-	return kernel.Matrix{}, nil
-}
-
-// byRidge adds to each item's scores the linear function of the code that best
-// makes up for their errors.
-func (r refit) byRidge(ctx context.Context) (kernel.Matrix, error) {
-	table := r.job.Model.Plain.Items().Clone()
-	errors, err := r.errors(ctx)
+	r := newRefit(job, *filter)
+	findChange := r.byRidge
+	if job.Model.Task == scorer.Ranking {
+		findChange = r.bySoftmax
+	}
+	change, err := findChange(ctx)
 	if err != nil {
 		return kernel.Matrix{}, err
 	}
-	byItem := errors.Transposed(table.Rows)
+	table, err := r.changed(change)
+	if err != nil || job.Valid.Len() == 0 {
+		return table, err
+	}
+	judge := newAppraisal(job)
+	before, beforeErr := judge.accuracy(ctx, Fix{Filter: filter})
+	after, afterErr := judge.accuracy(ctx, Fix{Filter: filter, Items: table})
+	if err := cmp.Or(beforeErr, afterErr); err != nil || !judge.better(after, before) {
+		return kernel.Matrix{}, err
+	}
+	return table, nil
+}
+
+func newRefit(job Job, filter model.Filter) refit {
+	vectors, width := job.Model.Vectors, filter.Back.W.Rows
+	limit := int(min(1, refitRows/float64(job.Train.Len())) * float64(vectors.Rows))
+	r := refit{job: job, back: filter.Back, users: sampleUsers(vectors, max(limit, 1), job.Seed)}
+	filter.Back = model.Affine{W: identity(width+1).Slice(0, width), B: identity(width + 1).Row(width)}
+	r.design = filter.ApplyBlock(vectors.Gather(r.users))
+	return r
+}
+
+// decoding returns the map from a row of design to the filtered vector.
+func (r refit) decoding() kernel.Matrix {
+	return kernel.Join(r.back.W.Transposed(), kernel.RowMatrix(r.back.B).Transposed()).Transposed()
+}
+
+// changed returns the nearest table to the scorer's own in which each item's
+// score has risen by design·change.Row(item).
+func (r refit) changed(change kernel.Matrix) (kernel.Matrix, error) {
 	lift, err := leastChange(r.back.W)
 	if err != nil {
 		return kernel.Matrix{}, err
 	}
-	ones := kernel.NewMatrix(r.code.Rows, 1)
-	kernel.FillRows(ones, []float32{1})
-	design, width := kernel.Join(r.code, ones), r.code.Cols
-	return table, work.For(ctx, table.Rows, 64, func(_, lo, hi int) {
-		gram, change, lifted := kernel.NewMatrix(width+1, width+1), make([]float32, width+1), kernel.NewMatrix(1, lift.Cols)
+	table, width := r.job.Model.Plain.Items().Clone(), r.back.W.Rows
+	lifted := product(change.Columns(0, width), lift)
+	for item := range table.Rows {
+		row := table.Row(item)
+		kernel.Axpy(1, lifted.Row(item), row)
+		row[len(row)-1] += change.Row(item)[width] - kernel.Dot(lifted.Row(item), r.back.B)
+	}
+	return table, nil
+}
+
+// byRidge returns, for each item, the linear function of design that best makes
+// up for the errors of its scores.
+func (r refit) byRidge(ctx context.Context) (kernel.Matrix, error) {
+	change := kernel.NewMatrix(r.job.Model.Plain.Items().Rows, r.design.Cols)
+	misses, err := r.misses(ctx)
+	if err != nil {
+		return kernel.Matrix{}, err
+	}
+	byItem := misses.Transposed(change.Rows)
+	return change, work.For(ctx, change.Rows, 64, func(_, lo, hi int) {
+		gram := kernel.NewMatrix(change.Cols, change.Cols)
 		for item := lo; item < hi; item++ {
 			clear(gram.Data)
-			clear(change)
-			kernel.GatherOuter(gram, nil, design, byItem.Items(item))
-			kernel.GatherAxpy(change, byItem.Values(item), design, byItem.Items(item))
+			kernel.GatherOuter(gram, nil, r.design, byItem.Items(item))
 			for j := range gram.Rows {
-				gram.Row(j)[j] += float32(15)
+				gram.Row(j)[j] += refitRidge
 			}
-			if !kernel.Cholesky(gram) {
-				continue
+			if kernel.Cholesky(gram) {
+				kernel.GatherAxpy(change.Row(item), byItem.Values(item), r.design, byItem.Items(item))
+				kernel.CholeskySolve(gram, change.Row(item))
 			}
-			kernel.CholeskySolve(gram, change)
-			kernel.Mul(lifted, kernel.RowMatrix(change[:width]), lift)
-			row := table.Row(item)
-			kernel.Axpy(1, lifted.Data, row)
-			row[len(row)-1] += change[width] - kernel.Dot(lifted.Data, r.back.B)
 		}
 	})
 }
 
-// errors returns how far the filtered users' scores are under those from
+// misses returns how far the filtered users' scores are under those from
 // before the repair. The ratings themselves make a worse target: the model has
 // already taken what they hold, and the rest is noise.
-func (r refit) errors(ctx context.Context) (dataset.Rows, error) {
-	m, train := r.job.Model, r.job.Train
+func (r refit) misses(ctx context.Context) (dataset.Rows, error) {
+	m, train, decoding := r.job.Model, r.job.Train, r.decoding()
 	rows := dataset.Rows{Start: make([]int, len(r.users)+1)}
 	for i, u := range r.users {
 		rows.Start[i+1] = rows.Start[i] + len(train.Items(int(u)))
@@ -87,19 +125,17 @@ func (r refit) errors(ctx context.Context) (dataset.Rows, error) {
 	rows.Item, rows.Value = make([]int32, rows.Start[len(r.users)]), make([]float32, rows.Start[len(r.users)])
 	passes := work.NewScratch(ctx, m.Plain.NewPass)
 	return rows, work.For(ctx, len(r.users), 64, func(worker, lo, hi int) {
-		pass, filtered := passes.Of(worker), kernel.NewMatrix(hi-lo, r.back.W.Cols)
-		kernel.FillRows(filtered, r.back.B)
-		kernel.MulAdd(filtered, r.code.Slice(lo, hi), r.back.W)
+		pass, filtered := passes.Of(worker), product(r.design.Slice(lo, hi), decoding)
 		var scores []float32
 		for i := lo; i < hi; i++ {
-			u, items, errors := int(r.users[i]), rows.Items(i), rows.Values(i)
+			u, items, misses := int(r.users[i]), rows.Items(i), rows.Values(i)
 			if copy(items, train.Items(u)) == 0 {
 				continue
 			}
 			scores = resized(scores, len(items))
-			pass.Score(m.Vectors.Row(u), items, errors)
+			pass.Score(m.Vectors.Row(u), items, misses)
 			pass.Score(filtered.Row(i-lo), items, scores)
-			kernel.Axpy(-1, scores, errors)
+			kernel.Axpy(-1, scores, misses)
 		}
 	})
 }

@@ -1,6 +1,17 @@
 package userside
 
-import "context"
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/evenhand-go/evenhand/internal/dataset"
+	"github.com/evenhand-go/evenhand/internal/metric"
+	"github.com/evenhand-go/evenhand/internal/model"
+	"github.com/evenhand-go/evenhand/internal/probe"
+	"github.com/evenhand-go/evenhand/internal/work"
+)
 
 // Curve is what Search tried, from the strongest repair to the weakest.
 type Curve []Point
@@ -34,7 +45,136 @@ type Unmet struct {
 
 func (u *Unmet) Error() string { return u.Message }
 
-// Search returns the weakest repair by method whose leak stays within limit.
+// searchFolds is the number of parts of the labels. More parts would leave each
+// probe fewer users, and a probe that is fitted to few reads low.
+const searchFolds = 2
+
+// Search goes from strong repairs by method to weak ones, and stops before the
+// first whose leak may be over limit. Each is fitted to half of the labels and
+// probed on the other half, both ways round; the one chosen is fitted to all.
+// Its error is an *Unmet if even the strongest fails.
 func Search(ctx context.Context, method Method, job Job, limit float64) (Fix, Curve, error) {
-	return Fix{}, nil, &Unmet{Message: "the search for a repair within --max-leak is not available yet"}
+	folds, err := newFolds(job, limit)
+	if err != nil {
+		return Fix{}, nil, err
+	}
+	whole, err := method.newLadder(ctx, job)
+	if err != nil {
+		return Fix{}, nil, err
+	}
+	curve, err := descend(ctx, method, whole.rungs, folds, limit)
+	if err != nil {
+		return Fix{}, nil, err
+	}
+	chosen := len(curve) - 1
+	if curve[chosen].High > limit {
+		chosen--
+	}
+	if chosen < 0 {
+		return Fix{}, nil, &Unmet{curve, whyUnmet(method, job, curve[0], limit)}
+	}
+	curve[chosen].Chosen = true
+	fix, err := whole.fit(ctx, whole.rungs[chosen])
+	return fix, curve, err
+}
+
+// descend judges the rungs in turn, up to and with the first that fails.
+func descend(ctx context.Context, method Method, rungs []rung, folds []searchFold, limit float64) (Curve, error) {
+	stage := work.Begin(ctx, "searching", len(rungs))
+	defer stage.End()
+	ctx = work.WithListener(ctx, nil)
+	ladders := make([]ladder, len(folds))
+	for i, f := range folds {
+		var err error
+		if ladders[i], err = method.newLadder(ctx, f.job); err != nil {
+			return nil, err
+		}
+	}
+	judge := newAppraisal(folds[0].job)
+	var curve Curve
+	for _, step := range rungs {
+		point := Point{Strength: step.strength, Measure: judge.measure}
+		leaks := make([][]probe.Result, len(folds))
+		for i, f := range folds {
+			fix, err := ladders[i].fit(ctx, step)
+			if err != nil {
+				return nil, err
+			}
+			if leaks[i], err = f.leaks(ctx, fix); err != nil {
+				return nil, err
+			}
+			accuracy, err := judge.accuracy(ctx, fix)
+			if err != nil {
+				return nil, err
+			}
+			point.Accuracy += accuracy / float64(len(folds))
+			point.Keep = max(point.Keep, fix.kept(step))
+		}
+		if err := point.setWorst(folds[0].job.Labels, leaks); err != nil {
+			return nil, err
+		}
+		stage.Advance(1)
+		if curve = append(curve, point); point.High > limit {
+			break
+		}
+	}
+	return curve, nil
+}
+
+// kept returns the dimensions that a fix for this rung kept, which may be fewer
+// than the rung allows.
+func (fix Fix) kept(step rung) int {
+	switch {
+	case fix.Filter == nil:
+		return step.keep
+	case model.IsZero(fix.Filter.Back.W.Data):
+		return 0
+	}
+	return fix.Filter.Back.W.Rows
+}
+
+// setWorst averages each attribute's leak over the folds, and takes the one with
+// the highest upper bound.
+func (p *Point) setWorst(labels []dataset.Attribute, leaks [][]probe.Result) error {
+	for a, attribute := range labels {
+		var value, below, above float64
+		for _, fold := range leaks {
+			r := fold[a]
+			if r.Reason != "" {
+				return &Unmet{Message: fmt.Sprintf("there are too few labels of %s to tell its leak: in half of them, %s", attribute.Name, r.Reason)}
+			}
+			value, below, above = value+r.Value, math.Hypot(below, r.Value-r.Low), math.Hypot(above, r.High-r.Value)
+		}
+		n := float64(len(leaks))
+		if high := max(0.5, (value+above)/n); high > p.High {
+			p.Attribute, p.Leak, p.Low, p.High = attribute.Name, value/n, (value-below)/n, high
+		}
+	}
+	return nil
+}
+
+// whyUnmet explains why the strongest repair failed. Both the leak that noisy
+// labels leave and its interval shrink with the root of their number.
+func whyUnmet(method Method, job Job, strongest Point, limit float64) string {
+	cause := fmt.Sprintf("there are too few labels of %s to tell that its leak is under %g", strongest.Attribute, limit)
+	if strongest.Low > limit {
+		cause = fmt.Sprintf("%s cannot bring the leak of %s under %g", method.Name, strongest.Attribute, limit)
+	}
+	found := fmt.Sprintf("%s: the strongest repair gave %.3f [%.3f, %.3f]", cause, strongest.Leak, strongest.Low, strongest.High)
+	if limit <= 0.5 {
+		return found + "; no number of labels shows a leak of exactly 0.5, so raise --max-leak"
+	}
+	attribute := job.Labels[slices.IndexFunc(job.Labels, func(a dataset.Attribute) bool { return a.Name == strongest.Attribute })]
+	have := targetOf(attribute).Labelled()
+	if have >= searchFolds*probe.MostLabels {
+		return fmt.Sprintf("%s; the probes read at most %d labels, so more would not help: raise --max-leak", found, searchFolds*probe.MostLabels)
+	}
+	return fmt.Sprintf("%s with %d labels; it would take about %d, if more help at all: label more users, or raise --max-leak",
+		found, have, metric.SampleFor(have, strongest.High-0.5, limit-0.5))
+}
+
+// LabelsToShow returns about how many labels it takes to show that a leak is
+// under limit, where a repair leaves half of what the limit allows.
+func LabelsToShow(limit float64) int {
+	return max(searchFolds*probe.FewestLabels, probe.Result{}.LabelsFor(max(limit-0.5, 0.01)/2))
 }

@@ -14,7 +14,7 @@ import (
 const (
 	tasteRank = 64
 	// tasteRounds is the number of rounds of subspace iteration.
-	tasteRounds = 3
+	tasteRounds = 4
 	// tasteRows bounds the rows read of one user.
 	tasteRows = 1024
 	// An item counts less by this power of its popularity, and more or less by
@@ -33,7 +33,7 @@ func tastes(ctx context.Context, train dataset.Rows, users []int32, seed uint64)
 	for i := range scores.Data {
 		scores.Data[i] = float32(random.Unit(stream.Uint64()) - 0.5)
 	}
-	for range tasteRounds + 1 {
+	for range tasteRounds {
 		loadings, err := sparseProduct(ctx, byItem, scores)
 		if err != nil {
 			return kernel.Matrix{}, err

@@ -1,0 +1,144 @@
+package userside
+
+import (
+	"context"
+	"math"
+
+	"github.com/evenhand-go/evenhand/internal/dataset"
+	"github.com/evenhand-go/evenhand/internal/kernel"
+	"github.com/evenhand-go/evenhand/internal/metric"
+	"github.com/evenhand-go/evenhand/internal/model"
+	"github.com/evenhand-go/evenhand/internal/random"
+	"github.com/evenhand-go/evenhand/internal/scorer"
+)
+
+const (
+	// appraisedUsers bounds the users whose accuracy an appraisal measures.
+	appraisedUsers = 4096
+	appraisedList  = 15
+)
+
+// The measures of an appraisal.
+const (
+	byRMSE           = "rmse"
+	byF1             = "f1"
+	byAUC            = "auc"
+	byReconstruction = "reconstruction_error"
+)
+
+// An appraisal measures the accuracy of fixes on the same users' validation rows.
+type appraisal struct {
+	job     Job
+	users   []int32
+	measure string
+}
+
+func newAppraisal(job Job) appraisal {
+	a := appraisal{job: job, measure: byReconstruction}
+	if job.Model.Plain == nil || job.Valid.Len() == 0 {
+		a.users = sampleUsers(job.Model.Vectors, appraisedUsers, job.Seed)
+		return a
+	}
+	for u := range job.Valid.Users() {
+		if len(job.Valid.Items(u)) > 0 {
+			a.users = append(a.users, int32(u))
+		}
+	}
+	a.users = thin(a.users, appraisedUsers, random.NewStream(job.Seed, "appraised users", 0))
+	a.measure = map[scorer.Task]string{scorer.Rating: byRMSE, scorer.Ranking: byF1, scorer.Response: byAUC}[job.Model.Task]
+	return a
+}
+
+// better reports whether x is a better accuracy than y.
+func (a appraisal) better(x, y float64) bool {
+	if a.measure == byF1 || a.measure == byAUC {
+		return x > y
+	}
+	return x < y
+}
+
+func (a appraisal) accuracy(ctx context.Context, fix Fix) (float64, error) {
+	m := a.job.Model
+	vectors, err := fix.vectorsOf(ctx, m, a.users)
+	if err != nil {
+		return 0, err
+	}
+	s := m.Plain
+	if fix.Items.Rows > 0 {
+		s = s.WithItems(fix.Items)
+	}
+	switch a.measure {
+	case byReconstruction:
+		return Reconstruction(m.Vectors.Gather(a.users), vectors), nil
+	case byF1:
+		return a.f1(ctx, s, vectors)
+	}
+	scores, truths := a.scores(s, vectors)
+	if a.measure == byAUC {
+		right := make([]bool, len(truths))
+		for i, truth := range truths {
+			right[i] = truth > 0.5
+		}
+		return metric.AUC(scores, right), nil
+	}
+	var squares float64
+	for i, score := range scores {
+		miss := float64(m.Prediction(score) - truths[i])
+		squares += miss * miss
+	}
+	return math.Sqrt(squares / float64(len(scores))), nil
+}
+
+func (a appraisal) scores(s scorer.Scorer, vectors kernel.Matrix) (scores, truths []float32) {
+	pass := s.NewPass()
+	for i, u := range a.users {
+		items, at := a.job.Valid.Items(int(u)), len(scores)
+		scores, truths = append(scores, make([]float32, len(items))...), append(truths, a.job.Valid.Values(int(u))...)
+		pass.Score(vectors.Row(i), items, scores[at:])
+	}
+	return scores, truths
+}
+
+func (a appraisal) f1(ctx context.Context, s scorer.Scorer, vectors kernel.Matrix) (float64, error) {
+	seen := dataset.Rows{Start: []int{0}}
+	for _, u := range a.users {
+		seen.Item = append(seen.Item, a.job.Train.Items(int(u))...)
+		seen.Start = append(seen.Start, seen.Len())
+	}
+	lists, err := scorer.Top(ctx, s, vectors, nil, seen, appraisedList)
+	var precision, recall float64
+	var items []int32
+	for i, list := range lists {
+		items = items[:0]
+		for _, entry := range list {
+			items = append(items, entry.Item)
+		}
+		p, r, _ := metric.ListAccuracy(items, a.job.Valid.Items(int(a.users[i])), appraisedList)
+		precision, recall = precision+p, recall+r
+	}
+	return metric.F1(precision, recall) / float64(len(a.users)), err
+}
+
+// Reconstruction returns the squared distance that vectors moved, as a share of
+// their variance. Rows of zeros stand for no user, and do not count.
+func Reconstruction(before, after kernel.Matrix) float64 {
+	var moved, users float64
+	sums, squares := make([]float64, before.Cols), 0.0
+	for u := range before.Rows {
+		if model.IsZero(before.Row(u)) {
+			continue
+		}
+		users++
+		for j, v := range before.Row(u) {
+			x, step := float64(v), float64(v-after.Row(u)[j])
+			moved, sums[j], squares = moved+step*step, sums[j]+x, squares+x*x
+		}
+	}
+	for _, sum := range sums {
+		squares -= sum * sum / users
+	}
+	if !(squares > 0) {
+		return 0
+	}
+	return moved / squares
+}

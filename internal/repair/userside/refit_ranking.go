@@ -1,0 +1,158 @@
+package userside
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/evenhand-go/evenhand/internal/kernel"
+	"github.com/evenhand-go/evenhand/internal/random"
+	"github.com/evenhand-go/evenhand/internal/work"
+)
+
+const (
+	// lessonItems bounds the items refitted for ranking, the most popular first.
+	lessonItems = 8192
+	lessonSteps = 80
+	// lessonUsers are drawn for a step, and are worked on lessonGrain at a time.
+	lessonUsers = 256
+	lessonGrain = 32
+	lessonRate  = 0.025
+	// lessonPull over the number of rows weighs the squared change.
+	lessonPull = 100
+	// hiddenScore keeps an item out of a softmax.
+	hiddenScore = -1e30
+)
+
+// A lesson teaches the item side to rank for filtered users. A user's loss is
+//
+//	ln Σ exp(score) − (mean score of the teacher's picks + mean score of own items)/2
+//
+// where the sum and the picks are over the items that the user lacks, and the
+// teacher is the softmax of the scores from before the repair.
+type lesson struct {
+	refit
+	// items are those refitted, and column leads back from them, or is −1.
+	items, column []int32
+	// teacher, start and change have a column per item: they give the old
+	// scores from a vector with a 1 added, and the new ones from design.
+	teacher, start kernel.Matrix
+	change         *trainable
+	parts          []kernel.Matrix
+	scratch        *work.Scratch[kernel.Matrix]
+	meanRows       float64
+}
+
+func newLesson(ctx context.Context, r refit) *lesson {
+	table := r.job.Model.Plain.Items()
+	l := &lesson{refit: r, column: slices.Repeat([]int32{-1}, table.Rows)}
+	counts := make([]int, table.Rows)
+	for _, u := range r.users {
+		for _, item := range r.job.Train.Items(int(u)) {
+			counts[item]++
+			l.meanRows += 1 / float64(len(r.users))
+		}
+	}
+	for item := range counts {
+		l.items = append(l.items, int32(item))
+	}
+	slices.SortStableFunc(l.items, func(a, b int32) int { return cmp.Compare(counts[b], counts[a]) })
+	l.items = l.items[:min(len(l.items), lessonItems)]
+	for j, item := range l.items {
+		l.column[item] = int32(j)
+	}
+	l.teacher = table.Gather(l.items).Transposed()
+	dim := table.Cols - 1
+	l.start = product(r.decoding(), l.teacher.Slice(0, dim))
+	kernel.Axpy(1, l.teacher.Row(dim), l.start.Row(l.start.Rows-1))
+	l.change = newTrainable(make([]float32, len(l.start.Data)), math.Sqrt2*rootMeanSquare(l.start.Data))
+	for range lessonUsers / lessonGrain {
+		l.parts = append(l.parts, kernel.NewMatrix(l.start.Rows, l.start.Cols))
+	}
+	l.scratch = work.NewScratch(ctx, func() kernel.Matrix { return kernel.NewMatrix(2*lessonGrain, len(l.items)) })
+	return l
+}
+
+// bySoftmax returns, for each item, the linear function of design that a lesson
+// adds to its scores.
+func (r refit) bySoftmax(ctx context.Context) (kernel.Matrix, error) {
+	l := newLesson(ctx, r)
+	stage := work.Begin(ctx, "refitting items", lessonSteps)
+	defer stage.End()
+	stream, rows := random.NewStream(r.job.Seed, "lesson", 0), make([]int32, lessonUsers)
+	for step := range lessonSteps {
+		for i := range rows {
+			rows[i] = int32(stream.Below(len(r.users)))
+		}
+		if err := l.gradient(ctx, rows); err != nil {
+			return kernel.Matrix{}, err
+		}
+		l.change.step(lessonRate * (1 - float64(step)/lessonSteps))
+		stage.Advance(1)
+	}
+	learnt := kernel.Matrix{Rows: l.start.Rows, Cols: l.start.Cols, Data: l.change.values}.Transposed()
+	change := kernel.NewMatrix(len(l.column), learnt.Cols)
+	for j, item := range l.items {
+		copy(change.Row(int(item)), learnt.Row(j))
+	}
+	return change, nil
+}
+
+// weight lets an active user count for more, as in a cohort.
+func (l *lesson) weight(rows int) float64 {
+	return math.Sqrt(float64(rows)/max(1, l.meanRows)) / lessonUsers
+}
+
+// gradient adds to that of change the gradient of the weighted losses of
+// lessonUsers rows of design, and of the pull.
+func (l *lesson) gradient(ctx context.Context, rows []int32) error {
+	student, dim := l.start.Clone(), l.teacher.Rows-1
+	kernel.Axpy(1, l.change.values, student.Data)
+	err := work.For(ctx, lessonUsers, lessonGrain, func(worker, lo, hi int) {
+		x, vectors := l.design.Gather(rows[lo:hi]), kernel.NewMatrix(lessonGrain, dim)
+		own := make([][]int32, lessonGrain)
+		for i, row := range rows[lo:hi] {
+			u := int(l.users[row])
+			copy(vectors.Row(i), l.job.Model.Vectors.Row(u))
+			own[i] = l.job.Train.Items(u)
+		}
+		both := l.scratch.Of(worker)
+		slopes, picks := both.Slice(0, lessonGrain), both.Slice(lessonGrain, 2*lessonGrain)
+		kernel.Mul(slopes, x, student)
+		kernel.MulBias(picks, vectors, l.teacher.Slice(0, dim), l.teacher.Row(dim))
+		for i, items := range own {
+			l.set(slopes.Row(i), items, hiddenScore)
+			l.set(picks.Row(i), items, hiddenScore)
+		}
+		kernel.Softmax(both, both, nil)
+		kernel.Axpy(-0.5, picks.Data, slopes.Data)
+		for i, items := range own {
+			count := l.set(slopes.Row(i), items, 0)
+			l.set(slopes.Row(i), items, -0.5/float32(max(1, count)))
+			if count == len(l.items) {
+				count = 0 // Nothing is left to rank.
+			}
+			kernel.Scale(float32(l.weight(count)), x.Row(i))
+		}
+		part := l.parts[lo/lessonGrain]
+		clear(part.Data)
+		kernel.MulAddTN(part, x, slopes)
+	})
+	for _, part := range l.parts {
+		kernel.Axpy(1, part.Data, l.change.grads)
+	}
+	kernel.Axpy(lessonPull/float32(l.job.Train.Len()), l.change.values, l.change.grads)
+	return err
+}
+
+// set writes value in the columns of these items, and returns how many have one.
+func (l *lesson) set(row []float32, items []int32, value float32) (count int) {
+	for _, item := range items {
+		if j := l.column[item]; j >= 0 {
+			row[j] = value
+			count++
+		}
+	}
+	return count
+}

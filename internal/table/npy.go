@@ -10,11 +10,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"codeberg.org/sbinet/npyio/npy/float16"
 )
 
-// The header of a .npy file is read here, because npyio allocates whatever it
+// The header of a .npy file is read here, because the npyio library allocates whatever it
 // claims, and cannot read or write an array in parts.
 const (
 	npyMagic       = "\x93NUMPY"
@@ -128,7 +126,7 @@ func (a *Array) run(first, n int, to []float32, stride int) error {
 		case 8:
 			to[i*stride] = float32(math.Float64frombits(binary.LittleEndian.Uint64(number)))
 		default:
-			to[i*stride] = float16.Float16Frombits(binary.LittleEndian.Uint16(number)).Float32()
+			to[i*stride] = float32(halfValue(binary.LittleEndian.Uint16(number)))
 		}
 	}
 	return nil

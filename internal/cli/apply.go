@@ -149,7 +149,7 @@ func (a *app) judge(watch *model.Watch, f applyFlags) error {
 	case err != nil:
 		a.warnf("Forced, although %v.", err)
 	case !told:
-		a.warn("These vectors are too few or too evenly spread to tell whether they come from the training that was repaired. To check, add some of users that the model knows.")
+		a.warn("It cannot be told whether these vectors come from the training that was repaired. To check, add those of five users that the model knows.")
 	}
 	return nil
 }

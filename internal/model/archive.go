@@ -101,6 +101,9 @@ func (a archive) ids(name string) (*dataset.IDs, error) {
 		return nil, err
 	}
 	text, ends := string(data), valuesOf[int64](offsets)
+	if len(ends) == 0 {
+		return nil, fmt.Errorf("tensor %s.ends is empty", name)
+	}
 	names, start := make([]string, len(ends)), int64(0)
 	for i, end := range ends {
 		if end < start || end > int64(len(text)) {
@@ -131,8 +134,8 @@ func (a archive) write(w io.Writer) error {
 // headerLimit is far above any header that evenhand writes.
 const headerLimit = 1 << 20
 
-// readArchive reads size bytes, after a look at the first few, so that a large
-// file of another kind is refused at once.
+// readArchive reads size bytes. It checks the header first, so that a large
+// file that is damaged or of another kind is refused at once.
 func readArchive(r io.ReaderAt, size int64) (archive, error) {
 	var start [9]byte
 	if _, err := r.ReadAt(start[:], 0); err != nil && !errors.Is(err, io.EOF) {
@@ -142,20 +145,24 @@ func readArchive(r io.ReaderAt, size int64) (archive, error) {
 	if start[8] != '{' || length > headerLimit || length%8 != 0 {
 		return archive{}, errNotAModel
 	}
-	data := bytesOf(make([]int64, size/8+1))[:size]
-	if _, err := r.ReadAt(data, 0); err != nil {
+	// Memory costs nothing until it is written to.
+	data, body := bytesOf(make([]int64, size/8+1))[:size], min(8+int64(length), size)
+	if _, err := r.ReadAt(data[:body], 0); err != nil {
 		return archive{}, err
 	}
 	_, header, err := safetensors.ReadMetadata(data)
 	if err != nil {
 		return archive{}, damaged(errors.New(strings.ReplaceAll(err.Error(), "metadata incomplete buffer", "its length does not match its header")))
 	}
+	if _, err := io.ReadFull(io.NewSectionReader(r, body, size-body), data[body:]); err != nil {
+		return archive{}, err
+	}
 	a := archive{header.Metadata(), map[string]safetensors.TensorView{}}
 	for name, info := range header.Tensors() {
 		if info.DataOffsets[0]%info.DType.Size() != 0 {
 			return archive{}, damaged(fmt.Errorf("tensor %s is not aligned", name))
 		}
-		if err := a.put(name, info.DType, data[8+length:][info.DataOffsets[0]:info.DataOffsets[1]], info.Shape...); err != nil {
+		if err := a.put(name, info.DType, data[body:][info.DataOffsets[0]:info.DataOffsets[1]], info.Shape...); err != nil {
 			return archive{}, damaged(err)
 		}
 	}

@@ -32,8 +32,9 @@ func (t *tally) surelyAbove(limit float64) bool {
 type Watch struct {
 	model   *Model
 	average []float32
-	// strangeness and offCourse are read from the model's Signature.
-	strangeness, offCourse tally
+	// strangeness and offCourse are read from the model's Signature, and shuffled
+	// is the strangeness to expect with each vector's coordinates in another order.
+	strangeness, offCourse, shuffled tally
 	// Of users that the model knows, moved sums the squared distance to their
 	// stored vector, and spread that vector's from the average.
 	known         int
@@ -53,11 +54,17 @@ func (w *Watch) See(ids []string, raw, filtered kernel.Matrix) {
 	unit := directions(raw, sampled)
 	weighted := kernel.NewMatrix(unit.Rows, unit.Cols)
 	kernel.Mul(weighted, unit, s.Precision)
+	diagonal, others := s.means()
 	for u := range unit.Rows {
+		var sum float64
+		for _, x := range unit.Row(u) {
+			sum += float64(x)
+		}
+		w.shuffled.add(diagonal + others*(sum*sum-1))
 		w.strangeness.add(float64(kernel.Dot(unit.Row(u), weighted.Row(u))))
 		w.offCourse.add(1 - float64(kernel.Dot(unit.Row(u), s.Heading)))
 	}
-	for at := 0; at < len(ids); at += 1 + len(ids)/sampled {
+	for at := 0; at < len(ids); at += 1 + w.known/sampled {
 		u, ok := w.model.Users.Index(ids[at])
 		if !ok || IsZero(raw.Row(at)) || IsZero(w.model.Vectors.Row(u)) {
 			continue
@@ -75,23 +82,31 @@ func (w *Watch) See(ids []string, raw, filtered kernel.Matrix) {
 func (w *Watch) Verdict() (told bool, err error) {
 	// Each limit is the part of the way from "the same" to "unrelated" that a
 	// change in the users themselves is allowed to go.
-	const movedLimit, strangeLimit, courseLimit, enough = 0.4, 0.35, 0.6, 20
+	const movedLimit, strangeLimit, courseLimit = 0.4, 0.35, 0.6
+	const few, enough = 5, 20
 	s := w.model.Signature
-	if s == nil {
+	if s == nil || w.strangeness.n == 0 {
 		return true, nil
 	}
-	if w.known > 0 && w.moved > movedLimit*w.spread {
+	// Among many new users, one or two known ones may just have changed.
+	mostlyKnown := float64(w.known) > w.strangeness.n/2
+	witnessed := w.known >= few || mostlyKnown
+	if witnessed && w.moved > movedLimit*w.spread {
 		return true, fmt.Errorf("%w: users that the model knows land far from their stored vectors", ErrOtherTraining)
 	}
-	if w.known >= enough && float64(w.known) > w.strangeness.n/2 {
+	if w.known >= enough && mostlyKnown {
 		return true, nil
 	}
 	usual := float64(s.Usual)
+	rotated, _ := s.means()
 	// A few vectors fit their own second moment a little too well.
-	margin := max(0.05*usual, min(usual, strangeLimit*(s.rotated()-usual)))
+	margin := max(0.05*usual, min(usual, strangeLimit*(rotated-usual)))
 	headed := !IsZero(s.Heading)
 	if w.strangeness.surelyAbove(usual+margin) || headed && w.offCourse.surelyAbove(courseLimit) {
 		return true, fmt.Errorf("%w: they point in other directions than those it was fitted to", ErrOtherTraining)
 	}
-	return w.known > 0 || w.strangeness.n >= enough && (headed || s.rotated() > 1.1*usual), nil
+	// Factors that cannot be negative are not rotated by retraining, only
+	// reordered. That looks much like an unusual cohort, so it is only doubted.
+	inOrder := w.strangeness.mean()-usual < strangeLimit*(w.shuffled.mean()-usual)
+	return witnessed || w.strangeness.n >= enough && inOrder && (headed || rotated > 1.1*usual), nil
 }

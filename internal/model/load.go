@@ -49,7 +49,7 @@ func Read(r io.ReaderAt, size int64) (*Model, error) {
 		return nil, err
 	}
 	version, err := strconv.Atoi(a.metadata[versionKey])
-	if err != nil {
+	if err != nil || version < 1 {
 		return nil, errNotAModel
 	}
 	if version > FormatVersion {

@@ -84,13 +84,18 @@ func NewSignature(vectors kernel.Matrix) (*Signature, error) {
 	return s, nil
 }
 
-// rotated is the mean of the quadratic form over random directions.
-func (s *Signature) rotated() float64 {
-	var trace float64
-	for i := range s.Precision.Rows {
-		trace += float64(s.Precision.Row(i)[i])
+// means returns the mean of Precision's diagonal, which is that of the quadratic
+// form over random directions, and the mean of its other entries.
+func (s *Signature) means() (diagonal, others float64) {
+	dim := s.Precision.Rows
+	for at, x := range s.Precision.Data {
+		if at%(dim+1) == 0 {
+			diagonal += float64(x) / float64(dim)
+		} else {
+			others += float64(x) / float64(dim*(dim-1))
+		}
 	}
-	return trace / float64(s.Precision.Rows)
+	return diagonal, others
 }
 
 func (s *Signature) save(to tensor.Set) {

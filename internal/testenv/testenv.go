@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -26,6 +27,16 @@ func Program(t testing.TB, name string) string {
 	path, err := exec.LookPath(name)
 	if err != nil {
 		missing(t, name+" on PATH")
+	}
+	return path
+}
+
+// Python returns the path of a python3 on PATH that has the modules.
+func Python(t testing.TB, modules ...string) string {
+	t.Helper()
+	path, list := Program(t, "python3"), strings.Join(modules, ", ")
+	if exec.CommandContext(t.Context(), path, "-c", "import "+list).Run() != nil {
+		missing(t, "python3 with "+list)
 	}
 	return path
 }

@@ -1,0 +1,91 @@
+package model_test
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/evenhand-go/evenhand/internal/dataset"
+	"github.com/evenhand-go/evenhand/internal/model"
+	"github.com/evenhand-go/evenhand/internal/scorer"
+)
+
+var update = flag.Bool("update", false, "write the fixtures of the current format again; never once that format is released")
+
+// behaviour is what a model answers, through each of its parts.
+type behaviour struct {
+	// Predictions are by user and item.
+	Predictions map[string]float32
+	// NewUser is the vector of a fixed history, and Filtered that of a fixed vector.
+	NewUser, Filtered []float32
+}
+
+func behaviourOf(m *model.Model) behaviour {
+	b := behaviour{Predictions: map[string]float32{}}
+	x := m.Vectors.Slice(0, 1).Clone()
+	for j := range x.Data {
+		x.Data[j] = float32(j%3) - 0.75
+	}
+	b.Filtered = m.Filtered(x).Data
+	predictor, err := m.NewPredictor()
+	if err != nil {
+		return b
+	}
+	for i := range 12 {
+		user, item := m.Users.At(7*i%m.Users.Len()), m.Items.At(5*i%m.Items.Len())
+		b.Predictions[user+" "+item], _ = predictor.Predict(user, item)
+	}
+	if folder, err := m.NewFolder(); err == nil && m.Items.Len() > 9 {
+		values := []float32{5, 2, 4}
+		if m.Task == scorer.Response {
+			values = []float32{1, 0, 1}
+		}
+		b.NewUser = folder.Vector([]int32{1, 4, 9}, values)
+	}
+	return b
+}
+
+func writeFixtures(t *testing.T) {
+	size := dataset.SyntheticOptions{Users: 120, Items: 30, Rows: 1700}
+	pmf := newSample(must(scorer.Find("pmf")), size, 4)
+	folder := filepath.Join("testdata", fmt.Sprint("format", model.FormatVersion))
+	must(0, os.MkdirAll(folder, 0o777))
+	for name, m := range map[string]*model.Model{
+		"plain": pmf.base, "repaired": pmf.fair, "assessment": newSample(must(scorer.Find("irt")), size, 0).base,
+		"imported": must(model.Import(outside(true, true))),
+	} {
+		must(0, os.WriteFile(filepath.Join(folder, name+".safetensors"), fileOf(m), 0o666))
+		must(0, os.WriteFile(filepath.Join(folder, name+".json"), append(must(json.MarshalIndent(behaviourOf(m), "", " ")), '\n'), 0o666))
+	}
+	t.Log("wrote", folder)
+}
+
+func TestOldFilesKeepTheirAnswers(t *testing.T) {
+	if *update {
+		writeFixtures(t)
+	}
+	paths := must(filepath.Glob("testdata/format*/*.safetensors"))
+	if len(paths) < 4*model.FormatVersion {
+		t.Fatalf("there are %d fixtures; each format needs four", len(paths))
+	}
+	for _, path := range paths {
+		m, err := model.Load(path)
+		if err != nil {
+			t.Error(err)
+			continue
+		}
+		var want behaviour
+		must(0, json.Unmarshal(must(os.ReadFile(strings.TrimSuffix(path, "safetensors")+"json")), &want))
+		// Kernels round differently from one kind of processor to another.
+		if diff := cmp.Diff(want, behaviourOf(m), cmpopts.EquateApprox(0, 1e-3)); diff != "" {
+			t.Errorf("%s: %s", path, diff)
+		}
+	}
+}

@@ -40,8 +40,8 @@ func (d *Dataset) assemble(ctx context.Context, s *settings, sources [3]*source,
 	case given:
 		d.keepSplit(s)
 		return nil
-	case d.Split.By == byTime && times == nil:
-		return fmt.Errorf("--split-by time needs a column named timestamp, time or date, and %s has none", first.file.Path)
+	case d.Split.By == byTime && (times == nil || first.untimed == first.size):
+		return fmt.Errorf("--split-by time needs times, and %s has none; if a column holds them, name it with --time-col", first.file.Path)
 	}
 	err := d.divide(ctx, d.Train, times)
 	release(first.size)
@@ -113,6 +113,9 @@ func (d *Dataset) number(all [3]*source) error {
 
 // noteJoin tells how well the ids of the files agree.
 func (d *Dataset) noteJoin(kind string, sets []*IDs, side *sideTable, firstName string) {
+	if i := slices.IndexFunc(sets[0].sorted, isRounded); i >= 0 {
+		d.note("%s has %s ids like %s, which a spreadsheet may have rounded into one another; export the column as text.", firstName, kind, table.Quote(sets[0].At(i)))
+	}
 	if side != nil {
 		d.noteMismatch(Mismatch(kind, sets[0], firstName, side.ids, side.name))
 		sets = append(sets, side.ids)
@@ -141,6 +144,9 @@ func (d *Dataset) order(ctx context.Context, s, first *source) (Rows, []float64,
 	}
 	if losses := s.losses(); losses != "" {
 		d.note("%s: %s.", s.file.Path, losses)
+	}
+	if s.untimed > 0 {
+		d.note("%s: %s with no time counted as the earliest.", s.file.Path, count(s.untimed, "row"))
 	}
 	switch rows := count(repeated.rows, "row"); {
 	case repeated.differing > 0 && s.timed:

@@ -76,12 +76,12 @@ func (o Options) valueRole() role {
 	}, o.ValueCol}
 }
 
-func timeRole() role {
+func (o Options) timeRole() role {
 	var tiers [][]string
 	for _, name := range []string{"timestamp", "datetime", "date", "time", "ts", "unixtime", "unixreviewtime", "eventtime", "createdat", "ratedat"} {
 		tiers = append(tiers, []string{name})
 	}
-	return role{name: "time", tiers: tiers}
+	return role{"time", "--time-col", tiers, o.TimeCol}
 }
 
 // orPlainID lets a table about one kind of thing call its ids just that, and
@@ -141,7 +141,7 @@ func (r role) find(t *table.Table) (int, error) {
 		return -1, nil
 	case len(found) == 0 || isPosition(r.chosen) && t.Header[found[0]] != r.chosen:
 		return -1, fmt.Errorf("%s has no column %s, which %s names; its columns are %s", t.Name, table.Quote(r.chosen), r.flag, table.List(t.Header, 20))
-	case len(found) > 1 && r.flag != "":
+	case len(found) > 1:
 		return -1, fmt.Errorf("%s: columns %d (%s) and %d (%s) could both be the %s; choose with %s",
 			t.Name, found[0]+1, table.Quote(t.Header[found[0]]), found[1]+1, table.Quote(t.Header[found[1]]), r.name, r.flag)
 	default:
@@ -152,7 +152,9 @@ func (r role) find(t *table.Table) (int, error) {
 // require is find for a column that must be there.
 func (r role) require(t *table.Table) (int, error) {
 	column, err := r.find(t)
-	if err == nil && column < 0 {
+	if err == nil && column < 0 && r.name == "item" && len(t.Header) > 4 {
+		err = fmt.Errorf("%s has no item column among %s; name it with %s, or add --wide if each item has a column", t.Name, table.List(t.Header, 20), r.flag)
+	} else if err == nil && column < 0 {
 		err = fmt.Errorf("%s has no %s column among %s; name it with %s, or add a header row", t.Name, r.name, table.List(t.Header, 20), r.flag)
 	}
 	return column, err
@@ -165,10 +167,13 @@ type pairTable struct {
 }
 
 // openPairs opens a table of pairs. If it has no header, its columns are user,
-// item and then those named by rest.
+// item and then those named by rest. Only a table with such values has totals.
 func openPairs(file table.File, o Options, rest ...string) (*pairTable, error) {
 	user, item := o.userRole(), o.itemRole()
-	t, err := openTable(file, o, func(cells []string) bool { return user.in(cells) && item.in(cells) })
+	t, err := openTable(file, table.Options{
+		Encoding: o.Encoding, SkipTotal: len(rest) > 0,
+		IsHeader: func(cells []string) bool { return user.in(cells) && item.in(cells) },
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -248,3 +253,25 @@ func isCounting(cells []string) bool {
 }
 
 func isDistinct(cells []string) bool { return NewIDs(cells).Len() == len(cells) }
+
+// columnsBeside returns the columns other than id and row numbers.
+func columnsBeside(t *table.Table, id int) (columns []int, err error) {
+	seen := map[string]bool{}
+	for column, name := range t.Header {
+		if column == id || isIndex(name) {
+			continue
+		}
+		if seen[name] {
+			return nil, fmt.Errorf("%s has two columns named %s; rename one", t.Name, table.Quote(name))
+		}
+		columns, seen[name] = append(columns, column), true
+	}
+	return columns, nil
+}
+
+func namesOf(t *table.Table, columns []int) (names []string) {
+	for _, column := range columns {
+		names = append(names, t.Header[column])
+	}
+	return names
+}

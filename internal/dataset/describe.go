@@ -65,6 +65,8 @@ type File struct {
 	Rows  int    `json:"rows"`
 	// Titles counts the rows skipped above the header.
 	Titles int `json:"titles,omitempty"`
+	// Total says that a last row of totals was skipped.
+	Total bool `json:"total,omitempty"`
 	// Sheet is the one read from a workbook, and OtherSheets those left unread.
 	Sheet       string   `json:"sheet,omitempty"`
 	OtherSheets []string `json:"other_sheets,omitempty"`
@@ -74,7 +76,7 @@ type File struct {
 }
 
 func fileOf(t *table.Table) File {
-	return File{Path: t.Name, Titles: t.Titles, Sheet: t.Sheet, OtherSheets: t.OtherSheets, Columns: map[string]string{}}
+	return File{Path: t.Name, Titles: t.Titles, Total: t.Total, Sheet: t.Sheet, OtherSheets: t.OtherSheets, Columns: map[string]string{}}
 }
 
 // Dropped counts the rows of interactions that were left out, by cause.

@@ -54,7 +54,7 @@ func (d *Dataset) Groups(column string, subset []string) (Groups, error) {
 		return Groups{}, fmt.Errorf("%s has %d groups, more than the limit of %d; choose some with --groups", column, len(g.Names), MaxGroups)
 	}
 	if n := g.ungrouped(); n > 0 {
-		g.Notes = append(g.Notes, fmt.Sprintf("%s: %d of %s belong to none.", column, n, count(len(g.Of), "item")))
+		g.Notes = append(g.Notes, fmt.Sprintf("%s: no group for %d of %s.", column, n, count(len(g.Of), "item")))
 	}
 	return g, nil
 }

@@ -54,7 +54,7 @@ func stem(name string) string {
 
 func isTable(name string) bool {
 	format, _ := table.Format(name)
-	return slices.Contains([]string{".csv", ".tsv", ".tab", ".txt", ".dat", ".parquet", ".pq", ".xlsx"}, format)
+	return slices.Contains([]string{".csv", ".tsv", ".tab", ".txt", ".dat", ".parquet", ".pq", ".xlsx", ".xlsm"}, format)
 }
 
 // partOf returns the part that a file's name gives it, and the layout that the
@@ -231,11 +231,10 @@ var (
 )
 
 // openTable opens a file with what its name tells of it.
-func openTable(file table.File, o Options, isHeader func([]string) bool) (*table.Table, error) {
-	options := table.Options{Encoding: o.Encoding, IsHeader: isHeader}
+func openTable(file table.File, options table.Options) (*table.Table, error) {
 	known, isMovieLens := movieLensFiles[baseName(file.Name)]
 	if isMovieLens {
-		options.Encoding = cmp.Or(o.Encoding, "latin1")
+		options.Encoding = cmp.Or(options.Encoding, "latin1")
 		options.Separators = []string{known.separator, "\t", ";", ","}
 	}
 	if _, layout := partOf(file.Name); layout == "RecBole" || known.separator == "|" {

@@ -90,6 +90,9 @@ func (d *Dataset) addFile(part string, file File) {
 	if file.Titles > 0 {
 		d.note("%s: skipped %s above the table.", file.Path, count(file.Titles, "title row"))
 	}
+	if file.Total {
+		d.note("%s: skipped the last row, which holds totals.", file.Path)
+	}
 	if len(file.OtherSheets) > 0 {
 		d.note("%s: read the sheet %s, and not %s.", file.Path, table.Quote(file.Sheet), table.List(file.OtherSheets, 5))
 	}
@@ -134,8 +137,15 @@ func (d *Dataset) foldQMatrix(q *sideTable) error {
 	if old := d.groupColumn(skillsColumn); old != nil {
 		d.itemTable.columns = slices.DeleteFunc(d.itemTable.columns, func(c *column) bool { return c == old })
 	}
-	if q.ids.Len() < len(q.id) || len(q.columns) == 0 {
+	skills := slices.DeleteFunc(slices.Clone(q.columns), (*column).isRemarks)
+	if q.ids.Len() < len(q.id) || len(skills) == 0 {
 		return fmt.Errorf("%s must have one row for each item: its id, then a 0 or 1 for each skill", q.name)
 	}
-	return q.fold(skillsColumn, q.columns)
+	for _, c := range q.columns {
+		if c.isRemarks() {
+			d.note("%s: %s holds no 0 or 1, so it is not a skill.", q.name, table.Quote(c.name))
+		}
+	}
+	q.columns = skills
+	return q.fold(skillsColumn, skills)
 }

@@ -2,7 +2,10 @@ package dataset
 
 import (
 	"fmt"
+	"math"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/evenhand-go/evenhand/internal/table"
@@ -16,11 +19,33 @@ func (ids *IDs) Equal(other *IDs) bool {
 // Examples shows a few ids in a message.
 func (ids *IDs) Examples() string { return table.List(ids.sorted, 3) }
 
-// asNumber returns id as a spreadsheet shows it once it has taken it for a
-// number: "007" and "7.0" are "7".
+var (
+	groupedID    = regexp.MustCompile(`^[1-9]\d{0,2}([, '\x{a0}\x{202f}]\d{3})+$`)
+	scientificID = regexp.MustCompile(`^[1-9](\.\d+)?[eE]\+(0\d|1[0-4])$`)
+	roundedID    = regexp.MustCompile(`^[1-9][.,]\d{1,5}E\+\d\d$`)
+)
+
+// isRounded reports whether id is how a spreadsheet shortens a long number.
+func isRounded(id string) bool { return strings.Contains(id, "E+") && roundedID.MatchString(id) }
+
+func isNotDigit(c rune) bool { return c < '0' || c > '9' }
+
+// asNumber returns the plain digits of an id that can be taken for a whole
+// number, and any other id as it is: "01000", "1000.0", "1,000" and "1e+03" are "1000".
 func asNumber(id string) string {
+	switch {
+	case id == "" || isNotDigit(rune(id[0])):
+		return id
+	case !strings.ContainsFunc(id, isNotDigit):
+	case groupedID.MatchString(id):
+		return strings.Join(strings.FieldsFunc(id, isNotDigit), "")
+	case scientificID.MatchString(id):
+		if number, _ := strconv.ParseFloat(id, 64); number == math.Trunc(number) {
+			return formatNumber(number)
+		}
+	}
 	whole, zeros, _ := strings.Cut(strings.Replace(id, ",", ".", 1), ".")
-	if whole == "" || strings.TrimLeft(zeros, "0") != "" || strings.ContainsFunc(whole, func(c rune) bool { return c < '0' || c > '9' }) {
+	if strings.TrimLeft(zeros, "0") != "" || strings.ContainsFunc(whole, isNotDigit) {
 		return id
 	}
 	for len(whole) > 1 && whole[0] == '0' {
@@ -30,7 +55,7 @@ func asNumber(id string) string {
 }
 
 func isPadded(id string) bool   { return len(id) > 1 && id[0] == '0' && id[1]-'0' <= 9 }
-func isFloating(id string) bool { return strings.ContainsAny(id, ".,") && asNumber(id) != id }
+func isFloating(id string) bool { return strings.ContainsFunc(id, isNotDigit) && asNumber(id) != id }
 
 // spelling says which ways to write a whole number some ids use.
 type spelling struct{ padded, floating bool }

@@ -20,6 +20,7 @@ type Options struct {
 	UserCol  string   `yaml:"user-col,omitempty" json:"user-col,omitempty" help:"name or number of the column of user ids (default: found by its name)"`
 	ItemCol  string   `yaml:"item-col,omitempty" json:"item-col,omitempty" help:"name or number of the column of item ids (default: found by its name)"`
 	ValueCol string   `yaml:"value-col,omitempty" json:"value-col,omitempty" help:"name or number of the column of ratings or responses (default: found by its name)"`
+	TimeCol  string   `yaml:"time-col,omitempty" json:"time-col,omitempty" help:"name or number of the column of times (default: found by its name)"`
 	Encoding string   `yaml:"encoding,omitempty" json:"encoding,omitempty" help:"encoding of text files, such as windows-1252 (default utf-8)"`
 	Split    string   `yaml:"split,omitempty" json:"split,omitempty" help:"percentages of training, validation and test rows (default 70,10,20)"`
 	SplitBy  string   `yaml:"split-by,omitempty" json:"split-by,omitempty" help:"hash, or time to test on each user's latest rows (default hash)"`
@@ -148,14 +149,14 @@ func parseRecode(spec string) (map[string]recoded, error) {
 	return recode, nil
 }
 
-// valueKey is the same for values that differ only in case, in outer spaces or
+// valueKey is the same for values that differ only in case, in spacing or
 // in how a number is spelled.
 func valueKey(value string, numbers table.Numbers) string {
 	value = strings.TrimSpace(value)
 	if number, err := numbers.Parse([]byte(value)); err == nil {
 		return formatNumber(number)
 	}
-	return strings.ToLower(norm.NFC.String(value))
+	return strings.Join(strings.Fields(strings.ToLower(norm.NFC.String(value))), " ")
 }
 
 func formatNumber(number float64) string {

@@ -16,6 +16,7 @@ type gatherer struct {
 	users, items *interner
 	clock        table.Clock
 	fates        [fates]int
+	untimed      int
 	open         batch
 }
 
@@ -37,6 +38,8 @@ type source struct {
 	feedback Feedback
 	fates    [fates]int
 	clock    table.Clock
+	// untimed counts the rows whose time is missing.
+	untimed int
 	// attributes are the other columns of wide data.
 	attributes *sideTable
 }
@@ -49,6 +52,8 @@ func (s *source) finish(gatherers []*gatherer) {
 		for fate, n := range g.fates {
 			s.fates[fate] += n
 		}
+		s.untimed += g.untimed
+		s.clock.SawDate, s.clock.SawCount = s.clock.SawDate || g.clock.SawDate, s.clock.SawCount || g.clock.SawCount
 		s.clock.SawDayFirst = max(s.clock.SawDayFirst, g.clock.SawDayFirst)
 		s.clock.SawMonthFirst = max(s.clock.SawMonthFirst, g.clock.SawMonthFirst)
 		s.clock.SawEither = max(s.clock.SawEither, g.clock.SawEither)
@@ -100,6 +105,7 @@ func readLong(ctx context.Context, file table.File, s *settings, timing timing) 
 		return nil, err
 	}
 	out.finish(gatherers)
+	out.file.Total = t.Total
 	for _, n := range out.fates {
 		out.file.Rows += n
 	}
@@ -112,7 +118,9 @@ func (r *longReader) plan(s *settings) (*source, error) {
 	if r.value, err = s.valueRole().find(r.Table); err != nil {
 		return nil, err
 	}
-	r.time, _ = timeRole().find(r.Table)
+	if r.time, err = s.timeRole().find(r.Table); err != nil {
+		return nil, err
+	}
 	if r.value == r.user || r.value == r.item {
 		r.value = -1
 	}
@@ -171,6 +179,8 @@ func (r *longReader) gather(g *gatherer, rows *table.Rows, valued bool) error {
 				if time, err = g.clock.Parse(cell); err != nil {
 					return rows.Errorf("%w", err)
 				}
+			} else {
+				g.untimed++
 			}
 			b.time = append(b.time, time)
 		}
@@ -188,6 +198,8 @@ func readTimed(ctx context.Context, file table.File, s *settings, once bool) (*s
 	}
 	const fix = "; write dates with the year first, as in 2024-01-31"
 	switch c := out.clock; {
+	case c.SawDate && c.SawCount:
+		return nil, fmt.Errorf("%s has both dates and small numbers as times, as when a spreadsheet has converted some of them"+fix, file.Name)
 	case c.SawDayFirst != "" && c.SawMonthFirst != "":
 		return nil, fmt.Errorf("%s has dates with the day first (%s) and with the month first (%s)"+fix, file.Name, c.SawDayFirst, c.SawMonthFirst)
 	case c.SawEither == "" || c.SawDayFirst != "":

@@ -130,7 +130,7 @@ func joined(a, b *sideTable) *sideTable {
 // readSide reads a table with a row per user or per item.
 func readSide(ctx context.Context, file table.File, o Options, r role) (*sideTable, File, error) {
 	r = r.orPlainID()
-	t, err := openTable(file, o, r.in)
+	t, err := openTable(file, table.Options{Encoding: o.Encoding, IsHeader: r.in, SkipTotal: true})
 	if err != nil {
 		return nil, File{}, err
 	}
@@ -142,18 +142,11 @@ func readSide(ctx context.Context, file table.File, o Options, r role) (*sideTab
 	if table.IsNumber(t.Header[id]) {
 		return nil, File{}, fmt.Errorf("%s has no header row; add one that names the columns, the first of them %q", t.Name, r.name)
 	}
-	var header []string
-	var kept []int
-	for i, name := range t.Header {
-		if i == id || isIndex(name) {
-			continue
-		}
-		if slices.Contains(header, name) {
-			return nil, File{}, fmt.Errorf("%s has two columns named %s; rename one", t.Name, table.Quote(name))
-		}
-		header, kept = append(header, name), append(kept, i)
+	kept, err := columnsBeside(t, id)
+	if err != nil {
+		return nil, File{}, err
 	}
-	b := newSideBuilder(t.Name, header, t.Numbers)
+	b := newSideBuilder(t.Name, namesOf(t, kept), t.Numbers)
 	err = t.Each(ctx, func(row *table.Rows) error {
 		if len(row.Cell(id)) == 0 {
 			return row.Errorf("the row has no %s id; fill it in or remove the row", r.name)
@@ -166,17 +159,32 @@ func readSide(ctx context.Context, file table.File, o Options, r role) (*sideTab
 	return b.finish(), described, err
 }
 
+// isFlag reads a cell of a 0/1 column.
+func (c *column) isFlag(text string) (set, ok bool) {
+	k := valueKey(text, c.numbers)
+	set = k == "1" || k == "true" || k == "x"
+	return set, set || k == "0" || k == "false" || k == ""
+}
+
+// isRemarks reports whether the column has text, and no 0 or 1.
+func (c *column) isRemarks() bool {
+	texts := slices.DeleteFunc(slices.Clone(c.values), table.IsMissing)
+	return len(texts) > 0 && !slices.ContainsFunc(texts, func(text string) bool {
+		_, ok := c.isFlag(text)
+		return ok
+	})
+}
+
 // fold replaces some columns of 0 and 1 by one that lists the names of those
 // that are 1.
 func (s *sideTable) fold(name string, flags []*column) error {
 	lists := make([][]string, len(s.id))
 	for _, c := range flags {
 		for row, value := range c.of {
-			switch text := c.values[value]; valueKey(text, c.numbers) {
-			case "1", "true", "x":
+			text := c.values[value]
+			if set, ok := c.isFlag(text); set {
 				lists[row] = append(lists[row], c.name)
-			case "0", "false", "":
-			default:
+			} else if !ok {
 				return fmt.Errorf("%s: item %s has %s under %s; each cell must be 0 or 1",
 					s.name, table.Quote(s.ids.At(int(s.id[row]))), table.Quote(text), table.Quote(c.name))
 			}

@@ -25,6 +25,8 @@ type values struct {
 	numbers  table.Numbers
 	recode   map[string]recoded
 	feedback Feedback
+	// otherwise is another remedy for a value that is not a response.
+	otherwise string
 	// digits holds the outcome for each cell of one digit, as most cells are.
 	digits [10]struct {
 		value float32
@@ -35,6 +37,9 @@ type values struct {
 
 func newValues(s *settings, feedback Feedback, column string, numbers table.Numbers) *values {
 	v := &values{numbers: numbers, recode: maps.Clone(s.recode), feedback: feedback}
+	if !s.Binary && s.Feedback == "" {
+		v.otherwise = ", or add --feedback ratings"
+	}
 	for _, code := range s.missing[key(column)] {
 		v.recode[valueKey(code, table.Numbers{})] = recoded{drop: true}
 	}
@@ -85,7 +90,7 @@ func (v *values) check(value float32) (float32, fate, error) {
 	switch {
 	case v.feedback == Responses && value != 0 && value != 1:
 		return 0, kept, fmt.Errorf("the response %v is not 0 or 1; it may be partial credit, or a code for a missing answer such as 9. "+
-			"Say what each value means, as in --recode 2=1,1=0,9= where nothing after = means unanswered", value)
+			"Say what each value means, as in --recode 2=1,1=0,9= where nothing after = means unanswered%s", value, v.otherwise)
 	case v.feedback == Implicit && value < 0:
 		return 0, kept, errors.New("a count can't be negative; if these are ratings, use --feedback ratings")
 	case v.feedback == Implicit && value == 0:

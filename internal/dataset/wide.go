@@ -18,7 +18,7 @@ type wideReader struct {
 }
 
 func readWide(ctx context.Context, file table.File, s *settings) (*source, error) {
-	t, err := openTable(file, s.Options, s.userRole().orPlainID().in)
+	t, err := openTable(file, table.Options{Encoding: s.Encoding, IsHeader: s.userRole().orPlainID().in, SkipTotal: true})
 	if err != nil {
 		return nil, err
 	}
@@ -30,11 +30,7 @@ func readWide(ctx context.Context, file table.File, s *settings) (*source, error
 	out := &source{feedback: s.feedbackOf(t.Name), file: fileOf(t)}
 	out.file.Columns["user"] = t.Header[r.user]
 	out.valued = out.feedback != Implicit
-	var names []string
-	for _, column := range r.attributes {
-		names = append(names, t.Header[column])
-	}
-	attributes := newSideBuilder(t.Name, names, t.Numbers)
+	attributes := newSideBuilder(t.Name, namesOf(t, r.attributes), t.Numbers)
 	values, g := newValues(s, out.feedback, "", t.Numbers), newGatherer()
 	err = t.Each(ctx, func(row *table.Rows) error {
 		if len(row.Cell(r.user)) == 0 {
@@ -53,8 +49,8 @@ func readWide(ctx context.Context, file table.File, s *settings) (*source, error
 	out.batches = append(out.batches, g.take(0))
 	g.fates[blank] = 0 // Blank cells are how wide data is written, not a loss.
 	out.finish([]*gatherer{g})
-	out.file.Rows = len(attributes.ids)
-	if len(names) > 0 {
+	out.file.Rows, out.file.Total = len(attributes.ids), t.Total
+	if len(r.attributes) > 0 {
 		out.attributes = attributes.finish()
 	}
 	return out, nil
@@ -72,16 +68,18 @@ func (r *wideReader) plan(s *settings) (err error) {
 		return fmt.Errorf("%s has no column of user ids among %s; add one, or name it with --user-col", r.Name, table.List(r.Header, 10))
 	}
 	patterns := strings.FieldsFunc(strings.Join(s.ItemCols, ","), func(c rune) bool { return c == ',' })
-	used, seen := make([]bool, len(patterns)), map[string]bool{}
+	columns, err := columnsBeside(r.Table, r.user)
+	if err != nil {
+		return err
+	}
 	for column, name := range r.Header {
-		if column == r.user || isIndex(name) {
-			continue
+		if column > r.user && name == "" && len(patterns) == 0 && slices.ContainsFunc(sampleColumn(r.Table, column), table.IsNumber) {
+			return fmt.Errorf("%s: column %d has no name; name its item, or choose the items with --item-cols", r.Name, column+1)
 		}
-		if seen[name] {
-			return fmt.Errorf("%s has two columns named %s; rename one", r.Name, table.Quote(name))
-		}
-		seen[name] = true
-		isItem := len(patterns) == 0
+	}
+	used := make([]bool, len(patterns))
+	for _, column := range columns {
+		name, isItem := r.Header[column], len(patterns) == 0
 		for i, pattern := range patterns {
 			if ok, _ := path.Match(strings.ToLower(strings.TrimSpace(pattern)), strings.ToLower(name)); ok || pattern == name {
 				isItem, used[i] = true, true

@@ -7,6 +7,9 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/width"
 )
 
 // Numbers reads numbers as one table spells them.
@@ -14,6 +17,8 @@ type Numbers struct {
 	// comma says that "1,234" is a little over one, and noPoint that "1.234"
 	// may be over a thousand.
 	comma, noPoint bool
+	// group is the mark that the table is known to put between thousands, or 0.
+	group byte
 }
 
 var (
@@ -25,16 +30,36 @@ var (
 
 // numbersOf looks for numbers that can be read in only one way.
 func numbersOf(rows [][]string, separator string) Numbers {
-	var comma, point bool
+	var comma, point, commaGroups, pointGroups bool
 	for _, row := range rows {
 		for _, cell := range row {
-			if strings.ContainsAny(cell, ".,") && fraction.MatchString(cell) && !thousands.MatchString(cell) {
-				isComma := strings.Contains(cell, ",")
-				comma, point = comma || isComma, point || !isComma
+			if !strings.ContainsAny(cell, ".,") || thousands.MatchString(cell) {
+				continue
+			}
+			last := cell[strings.LastIndexAny(cell, ".,")]
+			switch {
+			case fraction.MatchString(cell):
+				comma, point = comma || last == ',', point || last == '.'
+			case grouped.MatchString(cell):
+				mark := groupMark(cell)
+				commaGroups, pointGroups = commaGroups || mark == ',', pointGroups || mark == '.'
+				comma, point = comma || mark == '.' || last == ',' && mark != ',', point || mark == ',' || last == '.' && mark != '.'
 			}
 		}
 	}
-	return Numbers{comma: comma || separator == ";" && !point, noPoint: comma && !point}
+	n := Numbers{comma: comma || separator == ";" && !point, noPoint: comma && !point}
+	if commaGroups && !comma {
+		n.group = ','
+	} else if pointGroups && !point {
+		n.group = '.'
+	}
+	return n
+}
+
+// groupMark returns what stands between the thousands of a grouped number.
+func groupMark(text string) rune {
+	mark, _ := utf8.DecodeRuneInString(strings.TrimLeft(text, "+-0123456789"))
+	return mark
 }
 
 // IsNumber reports whether cell is a finite number in some spelling.
@@ -80,14 +105,17 @@ func (n Numbers) Parse(cell []byte) (float64, error) {
 func (n Numbers) parseRare(cell string) (float64, error) {
 	value, err := strconv.ParseFloat(cell, 64)
 	if err != nil || n.noPoint {
-		text := strings.ReplaceAll(cell, "−", "-")
+		text := strings.ReplaceAll(width.Fold.String(cell), "−", "-")
+		if n.group != 0 && thousands.MatchString(text) {
+			text = strings.ReplaceAll(text, string(n.group), "")
+		}
 		if thousands.MatchString(text) && (n.noPoint && strings.Contains(text, ".") || !n.comma && strings.Contains(text, ",")) {
 			return 0, fmt.Errorf("%s may be a fraction or a number of thousands; save numbers without a thousands separator", Quote(cell))
 		}
 		value, err = strconv.ParseFloat(withPoint(text), 64)
 	}
 	switch {
-	case err != nil && !errors.Is(err, strconv.ErrRange):
+	case err != nil && !errors.Is(err, strconv.ErrRange), strings.ContainsAny(cell, "xX_"): // Go also reads 0x1p2.
 		return 0, fmt.Errorf("%s is not a number", Quote(cell))
 	case math.IsNaN(value) || math.IsInf(value, 0):
 		return 0, fmt.Errorf("%s is not a finite number", Quote(cell))
@@ -98,8 +126,7 @@ func (n Numbers) parseRare(cell string) (float64, error) {
 // withPoint drops thousands separators and makes the decimal mark a point.
 func withPoint(text string) string {
 	if grouped.MatchString(text) && !thousands.MatchString(text) {
-		separator := []rune(strings.TrimLeft(text, "+-0123456789"))[0]
-		text = strings.ReplaceAll(text, string(separator), "")
+		text = strings.ReplaceAll(text, string(groupMark(text)), "")
 	}
 	return strings.Replace(text, ",", ".", 1)
 }

@@ -30,7 +30,9 @@ type Rows struct {
 	// text ends in a newline.
 	text []byte
 	next int
-	err  error
+	// final marks the last block.
+	final bool
+	err   error
 }
 
 // Cell returns a cell of the current row, empty if the row ends before it.
@@ -54,6 +56,10 @@ func (r *Rows) Next() bool {
 		if !r.split() || r.Line < t.firstLine || r.repeatsHeader() {
 			continue
 		}
+		if r.final && t.skipTotal && r.isTotal() {
+			t.Total = true
+			continue
+		}
 		// Only in text can a cell too many mean that the others have shifted.
 		if len(r.Cells) > len(t.Header) && r.newline != rowEnd && slices.ContainsFunc(r.Cells[len(t.Header):], isFilled) {
 			r.err = r.Errorf("the row has %d cells but the table has %d columns; put quotes round cells that hold %q",
@@ -65,6 +71,13 @@ func (r *Rows) Next() bool {
 }
 
 func isFilled(cell []byte) bool { return len(cell) > 0 }
+
+func (r *Rows) isTotal() bool {
+	label := bytes.TrimSuffix(r.Cells[0], []byte(":"))
+	return len(label) > 2 && label[0] > '9' &&
+		slices.ContainsFunc([]string{"total", "totals", "grand total", "sum"}, func(word string) bool { return bytes.EqualFold(label, []byte(word)) }) &&
+		len(bytes.TrimLeft(r.text, " \r"+r.separator+string(r.newline))) == 0
+}
 
 // repeatsHeader finds the headers in the middle of files that were joined.
 func (r *Rows) repeatsHeader() bool {

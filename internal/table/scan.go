@@ -28,7 +28,7 @@ func (t *Table) nextBlock(r *Rows, buffer []byte) ([]byte, error) {
 			break
 		}
 	}
-	r.text, r.next = text, t.line
+	r.text, r.next, r.final = text, t.line, t.drained
 	t.line += bytes.Count(text, []byte{t.newline})
 	full := t.pending
 	t.pending = append(buffer[:0], full[min(len(text), len(full)):]...)

@@ -23,6 +23,8 @@ type Options struct {
 	Literal bool
 	// IsHeader recognises the header row, so that titles above it are skipped.
 	IsHeader func(cells []string) bool
+	// SkipTotal leaves out a last row that begins with a word such as "Total".
+	SkipTotal bool
 }
 
 // Table is an open table. Its rows can be read once, by Scan or Each.
@@ -35,7 +37,9 @@ type Table struct {
 	// Sample holds the first few rows below Header.
 	Sample [][]string
 	// Titles counts the rows above Header that were not empty.
-	Titles  int
+	Titles int
+	// Total is set once a row of totals has been skipped.
+	Total   bool
 	Numbers Numbers
 	// Sheet is the one read from a workbook, and OtherSheets the rest that hold anything.
 	Sheet       string
@@ -47,7 +51,8 @@ type Table struct {
 	unit string
 	base int
 	// named is set where the format keeps the header apart from the rows.
-	named bool
+	named     bool
+	skipTotal bool
 
 	closer  io.Closer
 	source  io.Reader
@@ -62,7 +67,7 @@ func Open(file File, o Options) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Table{Name: file.Name, closer: in, base: 1}
+	t := &Table{Name: file.Name, closer: in, base: 1, skipTotal: o.SkipTotal}
 	switch format, _ := Format(file.Name); format {
 	case ".parquet", ".pq":
 		err = t.openWhole(in, o, t.openParquet)

@@ -1,9 +1,9 @@
 package table
 
 import (
+	"bytes"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -19,47 +19,48 @@ type Clock struct {
 	MonthFirst bool
 	// The dates seen that have the day first, the month first, or either.
 	SawDayFirst, SawMonthFirst, SawEither string
+	// SawDate is a date, and SawCount a number too small for seconds since 1970,
+	// such as a spreadsheet's count of days.
+	SawDate, SawCount bool
 
-	// layout is the index of the layout that fitted last.
-	layout int
+	// layouts has those that fitted last at its front.
+	layouts []string
 }
 
-var (
-	numericDate = regexp.MustCompile(`^(\d{1,2})([/.-])(\d{1,2})[/.-](\d{4}|\d{2})\b`)
-	timeLayouts = func() (layouts []string) {
-		for _, date := range []string{
-			"2006-1-2", "2006/1/2", "2006.1.2", "2 Jan 2006", "2-Jan-2006", "2-Jan-06", "2 January 2006",
-			"Jan 2, 2006", "January 2, 2006", "Jan 2 2006", "Mon, 2 Jan 2006", "Monday, January 2, 2006",
-		} {
-			layouts = append(layouts, date)
-			for _, clock := range []string{"T15:04:05", " 15:04:05", "T15:04", " 15:04", " 3:04:05 PM", " 3:04 PM", ", 15:04:05", ", 3:04:05 PM"} {
-				for _, zone := range []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " MST"} {
-					layouts = append(layouts, date+clock+zone)
-				}
+var numericDate = regexp.MustCompile(`^(\d{1,2})([/.-])(\d{1,2})[/.-](\d{4}|\d{2})\b`)
+
+func timeLayouts() (layouts []string) {
+	for _, date := range []string{
+		"2006-1-2", "2006/1/2", "2006.1.2", "2 Jan 2006", "2-Jan-2006", "2-Jan-06", "2 January 2006",
+		"Jan 2, 2006", "January 2, 2006", "Jan 2 2006", "Mon, 2 Jan 2006", "Monday, January 2, 2006",
+	} {
+		layouts = append(layouts, date)
+		for _, clock := range []string{"T15:04:05", " 15:04:05", "T15:04", " 15:04", " 3:04:05 PM", " 3:04 PM", ", 15:04:05", ", 3:04:05 PM"} {
+			for _, zone := range []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " MST", " -0700 MST"} {
+				layouts = append(layouts, date+clock+zone)
 			}
 		}
-		return layouts
-	}()
-)
+	}
+	return layouts
+}
 
 // Parse returns a number as it is, and a date as seconds since 1970.
 func (c *Clock) Parse(cell []byte) (float64, error) {
-	if !slices.ContainsFunc(cell, func(b byte) bool { return b-'0' > 9 && b != '.' }) {
+	if !bytes.ContainsAny(cell, ":/") && bytes.Count(cell, []byte{'-'}) < 2 {
 		if number, err := c.Numbers.Parse(cell); err == nil {
+			c.SawCount = c.SawCount || number < 1e8
 			return number, nil
 		}
 	}
-	text := c.yearFirst(string(cell))
-	for i := range timeLayouts {
-		layout := (c.layout + i) % len(timeLayouts)
-		if t, err := time.ParseInLocation(timeLayouts[layout], text, time.UTC); err == nil {
-			c.layout = layout
+	if c.layouts == nil {
+		c.layouts = timeLayouts()
+	}
+	text := strings.ToUpper(c.yearFirst(string(cell)))
+	for i, layout := range c.layouts {
+		if t, err := time.ParseInLocation(layout, text, time.UTC); err == nil {
+			copy(c.layouts[1:], c.layouts[:i])
+			c.layouts[0], c.SawDate = layout, true
 			return float64(t.Unix()) + float64(t.Nanosecond())/1e9, nil
-		}
-		if i == 0 {
-			if number, err := c.Numbers.Parse(cell); err == nil {
-				return number, nil
-			}
 		}
 	}
 	return 0, fmt.Errorf("%s is not a time; write it as 2024-01-31 15:04:05 or as seconds since 1970", Quote(cell))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 )
 
 const (
@@ -51,8 +52,22 @@ func (t *Table) understand(o Options) error {
 	}
 	t.dialect, t.Header, t.Sample, t.Titles = s.dialect, s.rows[header], s.rows[header+1:], header
 	t.headerLine, t.firstLine = s.lines[header], s.lines[header]+1
+	if t.Recognised && t.newline != rowEnd && hasRowNames(t.Header, t.Sample) {
+		t.Header = slices.Insert(t.Header, 0, "")
+	}
 	t.Numbers = numbersOf(s.rows[header:], s.separator)
 	return nil
+}
+
+// hasRowNames reports whether the rows are numbered in a column that has no
+// cell in the header, as R's write.table leaves them.
+func hasRowNames(header []string, rows [][]string) bool {
+	for i, row := range rows {
+		if len(trimEnd(row)) != len(header)+1 || row[0] != strconv.Itoa(i+1) {
+			return false
+		}
+	}
+	return len(rows) > 1
 }
 
 // choose takes the first separator that shows a header, or else the first that

@@ -20,6 +20,9 @@ type app struct {
 	threads     int
 	json, quiet bool
 
+	// cluster is nil where all work is done on this machine.
+	cluster *cluster
+
 	started bool
 	// inputs are the files read so far, which no output may replace.
 	inputs []string

@@ -13,6 +13,7 @@ import (
 
 	"github.com/evenhand-go/evenhand/internal/audit"
 	"github.com/evenhand-go/evenhand/internal/dataset"
+	"github.com/evenhand-go/evenhand/internal/job"
 	"github.com/evenhand-go/evenhand/internal/repair"
 	"github.com/evenhand-go/evenhand/internal/report"
 	"github.com/evenhand-go/evenhand/internal/table"
@@ -110,9 +111,13 @@ func (a *app) auditModels(ctx context.Context, paths []string, data dataFlags, o
 	if err != nil {
 		return nil, err
 	}
-	d, err := a.loadDataFor(ctx, data, splitOwner(subjects).Model)
+	data = a.dataFor(data, splitOwner(subjects).Model)
+	d, err := a.read(ctx, data)
 	if err != nil {
 		return nil, err
+	}
+	if a.cluster != nil {
+		return a.jobs(".").Audit(ctx, job.Inputs{Models: paths, Data: data.path, Read: data.options}, subjects, d, o)
 	}
 	return audit.Run(ctx, subjects, d, o)
 }

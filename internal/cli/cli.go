@@ -48,7 +48,7 @@ how unevenly it recommends groups of items, repairs both, and shows the price.`
 		a.runCommand(), a.trainCommand(), a.auditCommand(), a.repairCommand(),
 		a.predictCommand(), a.recommendCommand(), a.exportCommand(), a.importCommand(), a.applyCommand(), a.splitCommand(),
 	)
-	root.AddCommand(a.inspectCommand(), a.downloadCommand(), a.generateCommand(), a.sweepCommand(runHere), a.serveCommand())
+	root.AddCommand(a.inspectCommand(), a.downloadCommand(), a.generateCommand(), a.sweepCommand(), a.serveCommand())
 	return a.execute(root)
 }
 

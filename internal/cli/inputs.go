@@ -51,9 +51,13 @@ func (a *app) loadData(ctx context.Context, f dataFlags, kind string) (*dataset.
 
 // loadDataFor reads the data with the split that m remembers.
 func (a *app) loadDataFor(ctx context.Context, f dataFlags, m *model.Model) (*dataset.Dataset, error) {
+	return a.read(ctx, a.dataFor(f, m))
+}
+
+func (a *app) dataFor(f dataFlags, m *model.Model) dataFlags {
 	f.options.Seed = a.seed
 	f.options = m.DataOptions(f.options)
-	return a.read(ctx, f)
+	return f
 }
 
 func (a *app) read(ctx context.Context, f dataFlags) (d *dataset.Dataset, err error) {

@@ -2,9 +2,11 @@ package cli
 
 import (
 	"context"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/evenhand-go/evenhand/internal/job"
 	"github.com/evenhand-go/evenhand/internal/model"
 	"github.com/evenhand-go/evenhand/internal/rank"
 	"github.com/evenhand-go/evenhand/internal/repair"
@@ -77,20 +79,23 @@ func (a *app) recommend(ctx context.Context, path string, f recommendFlags) erro
 	if balanced, ok := m.Balanced(); ok && (balanced.K != f.k || balanced.KeepSeen != f.keepSeen) {
 		a.warnf("The model was balanced for other lists (--k %d --keep-seen=%t), so these may be less even.", balanced.K, balanced.KeepSeen)
 	}
-	return a.writeLists(ctx, m, audience, audience.Lists, f)
+	f.k = min(f.k, m.Items.Len())
+	write := func(source job.Ranked) error { return a.writeLists(ctx, m, audience, source, f) }
+	if a.cluster != nil && f.user == "" {
+		in := job.Inputs{Models: []string{path}, Data: f.data.path, Read: m.HistoryOptions(f.data.options)}
+		return a.jobs(filepath.Dir(f.out)).Lists(ctx, in, m, audience, f.k, f.keepSeen, write)
+	}
+	return write(func(ctx context.Context, lo, hi int) ([][]rank.Entry, error) {
+		return audience.Lists(ctx, lo, hi, f.k, f.keepSeen)
+	})
 }
 
-// listSource has the shape of model.Audience.Lists. It is asked for each block
-// of users in turn.
-type listSource func(ctx context.Context, lo, hi, k int, keepSeen bool) ([][]rank.Entry, error)
-
-func (a *app) writeLists(ctx context.Context, m *model.Model, audience *model.Audience, source listSource, f recommendFlags) error {
+func (a *app) writeLists(ctx context.Context, m *model.Model, audience *model.Audience, source job.Ranked, f recommendFlags) error {
 	columns := []table.Column{{Name: "user"}, {Name: "rank", Kind: table.Whole}, {Name: "item"}, {Name: "score", Kind: table.Real}}
 	if a.warnOfNewUsers(m, audience) {
 		columns = append(columns, table.Column{Name: "personalised", Kind: table.Whole})
 	}
-	users, k := audience.Users.Len(), min(f.k, m.Items.Len())
-	block := min(max(1<<20/k, 256), 1<<14)
+	users, block := audience.Users.Len(), min(max(1<<20/f.k, 256), 1<<14)
 	return a.writeSheet(ctx, f.out, table.Sheet{Columns: columns, Rows: func(add func([]table.Cell) error) error {
 		if f.out == "" { // A bar would come between the rows.
 			ctx = work.WithListener(ctx, nil)
@@ -99,7 +104,7 @@ func (a *app) writeLists(ctx context.Context, m *model.Model, audience *model.Au
 		defer stage.End()
 		var row [5]table.Cell
 		for lo := 0; lo < users; lo += block {
-			lists, err := source(ctx, lo, min(lo+block, users), k, f.keepSeen)
+			lists, err := source(ctx, lo, min(lo+block, users))
 			if err != nil {
 				return err
 			}

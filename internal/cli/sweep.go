@@ -10,12 +10,7 @@ import (
 	"github.com/evenhand-go/evenhand/internal/sweep"
 )
 
-// sweepRunner does the work that a plan's cache lacks, and returns how many cells it ran.
-type sweepRunner func(context.Context, *sweep.Plan) (int, error)
-
-func runHere(ctx context.Context, plan *sweep.Plan) (int, error) { return plan.Run(ctx) }
-
-func (a *app) sweepCommand(run sweepRunner) *cobra.Command {
+func (a *app) sweepCommand() *cobra.Command {
 	var (
 		o     sweep.Options
 		check bool
@@ -40,7 +35,7 @@ file. The same command again goes on where a stopped run left off.`,
 			if check {
 				return a.wrote(fmt.Sprintf("The file is sound: %d cells on %d base models.", plan.Cells(), plan.Bases()))
 			}
-			ran, err := run(ctx, plan)
+			ran, err := a.runSweep(ctx, plan)
 			if err != nil {
 				return err
 			}
@@ -55,6 +50,14 @@ file. The same command again goes on where a stopped run left off.`,
 	bind(cmd, mainSection, &o)
 	cmd.Flags().BoolVar(&check, "check", false, "check the file against its data, and run nothing")
 	return cmd
+}
+
+// runSweep does the work that the plan's cache lacks, and returns how many cells it ran.
+func (a *app) runSweep(ctx context.Context, plan *sweep.Plan) (int, error) {
+	if a.cluster != nil {
+		return a.jobs(plan.Options().Out).Sweep(ctx, plan)
+	}
+	return plan.Run(ctx)
 }
 
 func (a *app) showSweep(summary sweep.Summary, ran int) (err error) {

@@ -125,6 +125,18 @@ func digest(paths []string) (string, error) {
 	return fmt.Sprintf("%x", sum.Sum(nil)), nil
 }
 
+// Options returns those that the plan was read with, the defaults filled in.
+func (p *Plan) Options() Options { return p.options }
+
+// Key differs between plans that differ in a cell or in their data.
+func (p *Plan) Key() string {
+	sum := sha256.New()
+	for _, c := range p.cells {
+		fmt.Fprintln(sum, c.key(repairing))
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil))
+}
+
 // Inputs returns the files that the sweep reads.
 func (p *Plan) Inputs() []string { return p.inputs }
 

@@ -1,0 +1,100 @@
+// Package job cuts a sweep, an audit or everyone's lists into parts that other
+// machines can run. All that they need is in a shared folder, so whatever hands
+// out the parts carries only that folder's path and some counts.
+package job
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/evenhand-go/evenhand/internal/table"
+)
+
+// Part names one piece of the job in a folder.
+type Part struct {
+	Folder       string
+	Stage, Index int
+}
+
+// A Spreader has workers run every part of the job in a folder, a stage at a
+// time, where stages holds each one's number of parts. It returns how many
+// parts reported that they did new work.
+type Spreader func(ctx context.Context, folder string, stages []int) (int, error)
+
+// Client starts jobs.
+type Client struct {
+	// Shared is a folder that every worker has under the same path.
+	Shared string
+	// Shards is the number of parts that the users are cut into; zero chooses.
+	Shards  int
+	Version string
+	Spread  Spreader
+}
+
+// order is what a job's folder tells a worker. One of its kinds is set.
+type order struct {
+	Version string
+	Sweep   *sweepOrder
+	Lists   *listsOrder
+	Audit   *auditOrder
+}
+
+func orderPath(folder string) string { return filepath.Join(folder, "order") }
+
+func resultPath(folder string, index int) string {
+	return filepath.Join(folder, fmt.Sprint("part-", index))
+}
+
+// run spreads a job, and calls collect before it removes the job's folder.
+func (c Client) run(ctx context.Context, o order, stages []int, collect func(folder string, worked int) error) (err error) {
+	folder, err := filepath.Abs(filepath.Join(c.Shared, "evenhand-job-"+rand.Text()))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
+	o.Version = c.Version
+	if err := store(orderPath(folder), o); err != nil {
+		return err
+	}
+	worked, err := c.Spread(ctx, folder, stages)
+	if err != nil {
+		return err
+	}
+	return collect(folder, worked)
+}
+
+func store[T any](path string, value T) error {
+	return table.WriteFile(path, func(w io.Writer) error { return gob.NewEncoder(w).Encode(value) })
+}
+
+func fetch[T any](path string) (value T, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return value, err
+	}
+	defer file.Close()
+	if err := gob.NewDecoder(file).Decode(&value); err != nil {
+		return value, fmt.Errorf("%s: %w", path, err)
+	}
+	return value, nil
+}
+
+// absolute makes the paths that are set hold in any working folder.
+func absolute(paths ...*string) error {
+	for _, path := range paths {
+		if *path == "" {
+			continue
+		}
+		var err error
+		if *path, err = filepath.Abs(*path); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -11,6 +11,19 @@ func axpy(a float32, x, y []float32)             { axpyNEON(a, x, y) }
 func scale(a float32, x []float32)               { scaleNEON(a, x) }
 func updatePair(p, q []float32, keep, g float32) { updatePairNEON(p, q, keep, g) }
 
+func exp(dst, x []float32) { expNEON(dst, x) }
+
+func sigmoid(dst, x []float32) { sigmoidNEON(dst, x) }
+
+func leakyReLU(dst, x []float32, slope float32) { leakyReLUNEON(dst, x, slope) }
+
+func leakyReLUBackward(grad, y []float32, slope float32) { leakyReLUBackwardNEON(grad, y, slope) }
+
+func nextAbove(x []float32, threshold float32) int {
+	i := skipNotAboveNEON(x, threshold)
+	return i + nextAboveGo(x[i:], threshold)
+}
+
 func gatherDot(out, x, table []float32, height, stride int, rows []int32) bool {
 	if len(x) <= held && len(rows) > 0 {
 		return gatherDotNEON(out, x, table, height, stride, rows)

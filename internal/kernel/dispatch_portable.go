@@ -25,3 +25,13 @@ func scatterAxpy(perRow, x, table []float32, height, stride int, rows []int32) b
 }
 
 func multiply(p *product) { multiplyGo(p) }
+
+func nextAbove(x []float32, threshold float32) int { return nextAboveGo(x, threshold) }
+
+func exp(dst, x []float32) { expGo(dst, x) }
+
+func sigmoid(dst, x []float32) { sigmoidGo(dst, x) }
+
+func leakyReLU(dst, x []float32, slope float32) { leakyReLUGo(dst, x, slope) }
+
+func leakyReLUBackward(grad, y []float32, slope float32) { leakyReLUBackwardGo(grad, y, slope) }

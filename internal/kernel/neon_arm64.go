@@ -28,4 +28,19 @@ func scatterAxpyNEON(perRow, x, table []float32, height, stride int, rows []int3
 //go:noescape
 func tilesNEON(c, from, a, b *float32, cRow, fromRow, aRow, aStep, bStep, bPanel, depth, rows, shift, down, across int)
 
+//go:noescape
+func expNEON(dst, x []float32)
+
+//go:noescape
+func sigmoidNEON(dst, x []float32)
+
+//go:noescape
+func leakyReLUNEON(dst, x []float32, slope float32)
+
+//go:noescape
+func leakyReLUBackwardNEON(grad, y []float32, slope float32)
+
+//go:noescape
+func skipNotAboveNEON(x []float32, threshold float32) int
+
 func peakNEON(rounds int)

@@ -18,11 +18,16 @@ type Side struct {
 	Rate []float32
 	// Decay has an L2 penalty per row.
 	Decay []float32
+	// Pull, which both sides have or neither, is shaped like Table. A penalty
+	// centred on a and not on 0 is a pull of decay·a.
+	Pull Matrix
 }
 
 // DescendCells takes one step of gradient descent for each cell in turn, on
-// ((Value − u·v)² + decay(u)‖u‖² + decay(v)‖v‖²)/2. The tables are equally wide,
-// a multiple of Lanes.
+//
+//	((Value − u·v)² + decay(u)‖u‖² + decay(v)‖v‖²)/2 − pull(u)·u − pull(v)·v.
+//
+// The tables are equally wide, a multiple of Lanes.
 func DescendCells(users, items *Side, cells []Cell) {
 	if checkTables(users.Table, items.Table); len(cells) > 0 {
 		descendCells(users, items, cells)
@@ -45,6 +50,10 @@ func descendCellsGo(users, items *Side, cells []Cell) {
 			b := v[c]
 			u[c] += users.Rate[c] * (miss*b - userDecay*a)
 			v[c] += items.Rate[c] * (miss*a - itemDecay*b)
+		}
+		if users.Pull.Rows > 0 {
+			HadamardAdd(u, users.Rate, users.Pull.Row(int(cell.User)))
+			HadamardAdd(v, items.Rate, items.Pull.Row(int(cell.Item)))
 		}
 	}
 }

@@ -4,11 +4,11 @@
 
 #include "textflag.h"
 
-// func descendCellsAVX2(users []float32, items []float32, userRows int, itemRows int, rowBytes int, userRate []float32, itemRate []float32, userDecay []float32, itemDecay []float32, steps *int32, n int) bool
+// func descendCellsAVX2(users []float32, items []float32, userRows int, itemRows int, rowBytes int, userPulls []float32, itemPulls []float32, userRate []float32, itemRate []float32, userDecay []float32, itemDecay []float32, steps *int32, n int) bool
 // Requires: AVX, FMA3, MMX+
-TEXT ·descendCellsAVX2(SB), NOSPLIT, $0-185
-	MOVQ steps+168(FP), AX
-	MOVQ n+176(FP), CX
+TEXT ·descendCellsAVX2(SB), NOSPLIT, $0-233
+	MOVQ steps+216(FP), AX
+	MOVQ n+224(FP), CX
 	CMPQ rowBytes+64(FP), $0x00000100
 	JNE  anyWidth
 
@@ -19,7 +19,8 @@ repeat1:
 	CMPQ       DX, userRows+48(FP)
 	JAE        missing
 	SHLQ       $0x08, DX
-	ADDQ       users_base+0(FP), DX
+	MOVQ       users_base+0(FP), BX
+	ADDQ       BX, DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 64(DX)
 	PREFETCHT0 128(DX)
@@ -28,7 +29,8 @@ repeat1:
 	CMPQ       DX, itemRows+56(FP)
 	JAE        missing
 	SHLQ       $0x08, DX
-	ADDQ       items_base+24(FP), DX
+	MOVQ       items_base+24(FP), BX
+	ADDQ       BX, DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 64(DX)
 	PREFETCHT0 128(DX)
@@ -39,12 +41,14 @@ nearEnd2:
 	CMPQ         DX, userRows+48(FP)
 	JAE          missing
 	SHLQ         $0x08, DX
-	ADDQ         users_base+0(FP), DX
+	MOVQ         users_base+0(FP), BX
+	ADDQ         BX, DX
 	MOVLQSX      4(AX), BX
 	CMPQ         BX, itemRows+56(FP)
 	JAE          missing
 	SHLQ         $0x08, BX
-	ADDQ         items_base+24(FP), BX
+	MOVQ         items_base+24(FP), SI
+	ADDQ         SI, BX
 	VXORPS       Y0, Y0, Y0
 	VMOVUPS      (DX), Y1
 	VFMADD231PS  (BX), Y1, Y0
@@ -71,13 +75,13 @@ nearEnd2:
 	VBROADCASTSS 8(AX), Y1
 	VSUBPS       Y0, Y1, Y1
 	MOVLQSX      (AX), SI
-	MOVQ         userDecay_base+120(FP), DI
+	MOVQ         userDecay_base+168(FP), DI
 	VBROADCASTSS (DI)(SI*4), Y2
 	MOVLQSX      4(AX), SI
-	MOVQ         itemDecay_base+144(FP), DI
+	MOVQ         itemDecay_base+192(FP), DI
 	VBROADCASTSS (DI)(SI*4), Y3
-	MOVQ         userRate_base+72(FP), SI
-	MOVQ         itemRate_base+96(FP), DI
+	MOVQ         userRate_base+120(FP), SI
+	MOVQ         itemRate_base+144(FP), DI
 	VMOVUPS      (DX), Y4
 	VMOVUPS      (BX), Y5
 	VMULPS       Y4, Y2, Y6
@@ -162,7 +166,7 @@ nearEnd2:
 	DECQ         CX
 	JNZ          repeat1
 	MOVB         $0x01, AL
-	MOVB         AL, ret+184(FP)
+	MOVB         AL, ret+232(FP)
 	VZEROUPPER
 	RET
 
@@ -174,7 +178,8 @@ repeat3:
 	CMPQ       DX, userRows+48(FP)
 	JAE        missing
 	IMULQ      rowBytes+64(FP), DX
-	ADDQ       users_base+0(FP), DX
+	MOVQ       users_base+0(FP), BX
+	ADDQ       BX, DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 64(DX)
 	PREFETCHT0 128(DX)
@@ -183,7 +188,8 @@ repeat3:
 	CMPQ       DX, itemRows+56(FP)
 	JAE        missing
 	IMULQ      rowBytes+64(FP), DX
-	ADDQ       items_base+24(FP), DX
+	MOVQ       items_base+24(FP), BX
+	ADDQ       BX, DX
 	PREFETCHT0 (DX)
 	PREFETCHT0 64(DX)
 	PREFETCHT0 128(DX)
@@ -194,12 +200,14 @@ nearEnd4:
 	CMPQ    DX, userRows+48(FP)
 	JAE     missing
 	IMULQ   rowBytes+64(FP), DX
-	ADDQ    users_base+0(FP), DX
+	MOVQ    users_base+0(FP), BX
+	ADDQ    BX, DX
 	MOVLQSX 4(AX), BX
 	CMPQ    BX, itemRows+56(FP)
 	JAE     missing
 	IMULQ   rowBytes+64(FP), BX
-	ADDQ    items_base+24(FP), BX
+	MOVQ    items_base+24(FP), SI
+	ADDQ    SI, BX
 	VXORPS  Y0, Y0, Y0
 	XORQ    SI, SI
 
@@ -218,13 +226,13 @@ across5:
 	VBROADCASTSS 8(AX), Y1
 	VSUBPS       Y0, Y1, Y1
 	MOVLQSX      (AX), SI
-	MOVQ         userDecay_base+120(FP), DI
+	MOVQ         userDecay_base+168(FP), DI
 	VBROADCASTSS (DI)(SI*4), Y2
 	MOVLQSX      4(AX), SI
-	MOVQ         itemDecay_base+144(FP), DI
+	MOVQ         itemDecay_base+192(FP), DI
 	VBROADCASTSS (DI)(SI*4), Y3
-	MOVQ         userRate_base+72(FP), SI
-	MOVQ         itemRate_base+96(FP), DI
+	MOVQ         userRate_base+120(FP), SI
+	MOVQ         itemRate_base+144(FP), DI
 	XORQ         R8, R8
 
 across6:
@@ -245,13 +253,354 @@ across6:
 	DECQ        CX
 	JNZ         repeat3
 	MOVB        $0x01, AL
-	MOVB        AL, ret+184(FP)
+	MOVB        AL, ret+232(FP)
 	VZEROUPPER
 	RET
 
 missing:
 	MOVB $0x00, AL
-	MOVB AL, ret+184(FP)
+	MOVB AL, ret+232(FP)
+	VZEROUPPER
+	RET
+
+// func descendPulledCellsAVX2(users []float32, items []float32, userRows int, itemRows int, rowBytes int, userPulls []float32, itemPulls []float32, userRate []float32, itemRate []float32, userDecay []float32, itemDecay []float32, steps *int32, n int) bool
+// Requires: AVX, FMA3, MMX+
+TEXT ·descendPulledCellsAVX2(SB), NOSPLIT, $0-233
+	MOVQ steps+216(FP), AX
+	MOVQ n+224(FP), CX
+	CMPQ rowBytes+64(FP), $0x00000100
+	JNE  anyWidth
+
+repeat1:
+	CMPQ       CX, $0x06
+	JLE        nearEnd2
+	MOVLQSX    72(AX), DX
+	CMPQ       DX, userRows+48(FP)
+	JAE        missing
+	SHLQ       $0x08, DX
+	MOVQ       users_base+0(FP), BX
+	ADDQ       BX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	PREFETCHT0 192(DX)
+	MOVLQSX    76(AX), DX
+	CMPQ       DX, itemRows+56(FP)
+	JAE        missing
+	SHLQ       $0x08, DX
+	MOVQ       items_base+24(FP), BX
+	ADDQ       BX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	PREFETCHT0 192(DX)
+	MOVLQSX    72(AX), DX
+	CMPQ       DX, userRows+48(FP)
+	JAE        missing
+	SHLQ       $0x08, DX
+	MOVQ       userPulls_base+72(FP), BX
+	ADDQ       BX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	PREFETCHT0 192(DX)
+	MOVLQSX    76(AX), DX
+	CMPQ       DX, itemRows+56(FP)
+	JAE        missing
+	SHLQ       $0x08, DX
+	MOVQ       itemPulls_base+96(FP), BX
+	ADDQ       BX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	PREFETCHT0 192(DX)
+
+nearEnd2:
+	MOVLQSX      (AX), DX
+	CMPQ         DX, userRows+48(FP)
+	JAE          missing
+	SHLQ         $0x08, DX
+	MOVQ         users_base+0(FP), BX
+	ADDQ         BX, DX
+	MOVLQSX      4(AX), BX
+	CMPQ         BX, itemRows+56(FP)
+	JAE          missing
+	SHLQ         $0x08, BX
+	MOVQ         items_base+24(FP), SI
+	ADDQ         SI, BX
+	VXORPS       Y0, Y0, Y0
+	VMOVUPS      (DX), Y1
+	VFMADD231PS  (BX), Y1, Y0
+	VMOVUPS      32(DX), Y1
+	VFMADD231PS  32(BX), Y1, Y0
+	VMOVUPS      64(DX), Y1
+	VFMADD231PS  64(BX), Y1, Y0
+	VMOVUPS      96(DX), Y1
+	VFMADD231PS  96(BX), Y1, Y0
+	VMOVUPS      128(DX), Y1
+	VFMADD231PS  128(BX), Y1, Y0
+	VMOVUPS      160(DX), Y1
+	VFMADD231PS  160(BX), Y1, Y0
+	VMOVUPS      192(DX), Y1
+	VFMADD231PS  192(BX), Y1, Y0
+	VMOVUPS      224(DX), Y1
+	VFMADD231PS  224(BX), Y1, Y0
+	VPERM2F128   $0x01, Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VPERMILPS    $0x4e, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VPERMILPS    $0xb1, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VBROADCASTSS 8(AX), Y1
+	VSUBPS       Y0, Y1, Y1
+	MOVLQSX      (AX), SI
+	MOVQ         userDecay_base+168(FP), DI
+	VBROADCASTSS (DI)(SI*4), Y2
+	MOVLQSX      4(AX), SI
+	MOVQ         itemDecay_base+192(FP), DI
+	VBROADCASTSS (DI)(SI*4), Y3
+	MOVQ         userRate_base+120(FP), SI
+	MOVQ         itemRate_base+144(FP), DI
+	MOVLQSX      (AX), R8
+	CMPQ         R8, userRows+48(FP)
+	JAE          missing
+	SHLQ         $0x08, R8
+	MOVQ         userPulls_base+72(FP), R9
+	ADDQ         R9, R8
+	MOVLQSX      4(AX), R9
+	CMPQ         R9, itemRows+56(FP)
+	JAE          missing
+	SHLQ         $0x08, R9
+	MOVQ         itemPulls_base+96(FP), R10
+	ADDQ         R10, R9
+	VMOVUPS      (DX), Y4
+	VMOVUPS      (BX), Y5
+	VMOVUPS      (R8), Y6
+	VFMSUB231PS  Y4, Y2, Y6
+	VFMSUB231PS  Y1, Y5, Y6
+	VFMADD132PS  (SI), Y4, Y6
+	VMOVUPS      Y6, (DX)
+	VMOVUPS      (R9), Y7
+	VFMSUB231PS  Y5, Y3, Y7
+	VFMSUB231PS  Y1, Y4, Y7
+	VFMADD132PS  (DI), Y5, Y7
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      32(DX), Y4
+	VMOVUPS      32(BX), Y5
+	VMOVUPS      32(R8), Y6
+	VFMSUB231PS  Y4, Y2, Y6
+	VFMSUB231PS  Y1, Y5, Y6
+	VFMADD132PS  32(SI), Y4, Y6
+	VMOVUPS      Y6, 32(DX)
+	VMOVUPS      32(R9), Y7
+	VFMSUB231PS  Y5, Y3, Y7
+	VFMSUB231PS  Y1, Y4, Y7
+	VFMADD132PS  32(DI), Y5, Y7
+	VMOVUPS      Y7, 32(BX)
+	VMOVUPS      64(DX), Y4
+	VMOVUPS      64(BX), Y5
+	VMOVUPS      64(R8), Y6
+	VFMSUB231PS  Y4, Y2, Y6
+	VFMSUB231PS  Y1, Y5, Y6
+	VFMADD132PS  64(SI), Y4, Y6
+	VMOVUPS      Y6, 64(DX)
+	VMOVUPS      64(R9), Y7
+	VFMSUB231PS  Y5, Y3, Y7
+	VFMSUB231PS  Y1, Y4, Y7
+	VFMADD132PS  64(DI), Y5, Y7
+	VMOVUPS      Y7, 64(BX)
+	VMOVUPS      96(DX), Y4
+	VMOVUPS      96(BX), Y5
+	VMOVUPS      96(R8), Y6
+	VFMSUB231PS  Y4, Y2, Y6
+	VFMSUB231PS  Y1, Y5, Y6
+	VFMADD132PS  96(SI), Y4, Y6
+	VMOVUPS      Y6, 96(DX)
+	VMOVUPS      96(R9), Y7
+	VFMSUB231PS  Y5, Y3, Y7
+	VFMSUB231PS  Y1, Y4, Y7
+	VFMADD132PS  96(DI), Y5, Y7
+	VMOVUPS      Y7, 96(BX)
+	VMOVUPS      128(DX), Y4
+	VMOVUPS      128(BX), Y5
+	VMOVUPS      128(R8), Y6
+	VFMSUB231PS  Y4, Y2, Y6
+	VFMSUB231PS  Y1, Y5, Y6
+	VFMADD132PS  128(SI), Y4, Y6
+	VMOVUPS      Y6, 128(DX)
+	VMOVUPS      128(R9), Y7
+	VFMSUB231PS  Y5, Y3, Y7
+	VFMSUB231PS  Y1, Y4, Y7
+	VFMADD132PS  128(DI), Y5, Y7
+	VMOVUPS      Y7, 128(BX)
+	VMOVUPS      160(DX), Y4
+	VMOVUPS      160(BX), Y5
+	VMOVUPS      160(R8), Y6
+	VFMSUB231PS  Y4, Y2, Y6
+	VFMSUB231PS  Y1, Y5, Y6
+	VFMADD132PS  160(SI), Y4, Y6
+	VMOVUPS      Y6, 160(DX)
+	VMOVUPS      160(R9), Y7
+	VFMSUB231PS  Y5, Y3, Y7
+	VFMSUB231PS  Y1, Y4, Y7
+	VFMADD132PS  160(DI), Y5, Y7
+	VMOVUPS      Y7, 160(BX)
+	VMOVUPS      192(DX), Y4
+	VMOVUPS      192(BX), Y5
+	VMOVUPS      192(R8), Y6
+	VFMSUB231PS  Y4, Y2, Y6
+	VFMSUB231PS  Y1, Y5, Y6
+	VFMADD132PS  192(SI), Y4, Y6
+	VMOVUPS      Y6, 192(DX)
+	VMOVUPS      192(R9), Y7
+	VFMSUB231PS  Y5, Y3, Y7
+	VFMSUB231PS  Y1, Y4, Y7
+	VFMADD132PS  192(DI), Y5, Y7
+	VMOVUPS      Y7, 192(BX)
+	VMOVUPS      224(DX), Y4
+	VMOVUPS      224(BX), Y5
+	VMOVUPS      224(R8), Y6
+	VFMSUB231PS  Y4, Y2, Y6
+	VFMSUB231PS  Y1, Y5, Y6
+	VFMADD132PS  224(SI), Y4, Y6
+	VMOVUPS      Y6, 224(DX)
+	VMOVUPS      224(R9), Y7
+	VFMSUB231PS  Y5, Y3, Y7
+	VFMSUB231PS  Y1, Y4, Y7
+	VFMADD132PS  224(DI), Y5, Y7
+	VMOVUPS      Y7, 224(BX)
+	ADDQ         $0x0c, AX
+	DECQ         CX
+	JNZ          repeat1
+	MOVB         $0x01, AL
+	MOVB         AL, ret+232(FP)
+	VZEROUPPER
+	RET
+
+anyWidth:
+repeat3:
+	CMPQ       CX, $0x06
+	JLE        nearEnd4
+	MOVLQSX    72(AX), DX
+	CMPQ       DX, userRows+48(FP)
+	JAE        missing
+	IMULQ      rowBytes+64(FP), DX
+	MOVQ       users_base+0(FP), BX
+	ADDQ       BX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	PREFETCHT0 192(DX)
+	MOVLQSX    76(AX), DX
+	CMPQ       DX, itemRows+56(FP)
+	JAE        missing
+	IMULQ      rowBytes+64(FP), DX
+	MOVQ       items_base+24(FP), BX
+	ADDQ       BX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	PREFETCHT0 192(DX)
+	MOVLQSX    72(AX), DX
+	CMPQ       DX, userRows+48(FP)
+	JAE        missing
+	IMULQ      rowBytes+64(FP), DX
+	MOVQ       userPulls_base+72(FP), BX
+	ADDQ       BX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	PREFETCHT0 192(DX)
+	MOVLQSX    76(AX), DX
+	CMPQ       DX, itemRows+56(FP)
+	JAE        missing
+	IMULQ      rowBytes+64(FP), DX
+	MOVQ       itemPulls_base+96(FP), BX
+	ADDQ       BX, DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 64(DX)
+	PREFETCHT0 128(DX)
+	PREFETCHT0 192(DX)
+
+nearEnd4:
+	MOVLQSX (AX), DX
+	CMPQ    DX, userRows+48(FP)
+	JAE     missing
+	IMULQ   rowBytes+64(FP), DX
+	MOVQ    users_base+0(FP), BX
+	ADDQ    BX, DX
+	MOVLQSX 4(AX), BX
+	CMPQ    BX, itemRows+56(FP)
+	JAE     missing
+	IMULQ   rowBytes+64(FP), BX
+	MOVQ    items_base+24(FP), SI
+	ADDQ    SI, BX
+	VXORPS  Y0, Y0, Y0
+	XORQ    SI, SI
+
+across5:
+	VMOVUPS      (DX)(SI*1), Y1
+	VFMADD231PS  (BX)(SI*1), Y1, Y0
+	ADDQ         $0x20, SI
+	CMPQ         SI, rowBytes+64(FP)
+	JL           across5
+	VPERM2F128   $0x01, Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VPERMILPS    $0x4e, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VPERMILPS    $0xb1, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VBROADCASTSS 8(AX), Y1
+	VSUBPS       Y0, Y1, Y1
+	MOVLQSX      (AX), SI
+	MOVQ         userDecay_base+168(FP), DI
+	VBROADCASTSS (DI)(SI*4), Y2
+	MOVLQSX      4(AX), SI
+	MOVQ         itemDecay_base+192(FP), DI
+	VBROADCASTSS (DI)(SI*4), Y3
+	MOVQ         userRate_base+120(FP), SI
+	MOVQ         itemRate_base+144(FP), DI
+	MOVLQSX      (AX), R8
+	CMPQ         R8, userRows+48(FP)
+	JAE          missing
+	IMULQ        rowBytes+64(FP), R8
+	MOVQ         userPulls_base+72(FP), R9
+	ADDQ         R9, R8
+	MOVLQSX      4(AX), R9
+	CMPQ         R9, itemRows+56(FP)
+	JAE          missing
+	IMULQ        rowBytes+64(FP), R9
+	MOVQ         itemPulls_base+96(FP), R10
+	ADDQ         R10, R9
+	XORQ         R10, R10
+
+across6:
+	VMOVUPS     (DX)(R10*1), Y4
+	VMOVUPS     (BX)(R10*1), Y5
+	VMOVUPS     (R8)(R10*1), Y6
+	VFMSUB231PS Y4, Y2, Y6
+	VFMSUB231PS Y1, Y5, Y6
+	VFMADD132PS (SI)(R10*1), Y4, Y6
+	VMOVUPS     Y6, (DX)(R10*1)
+	VMOVUPS     (R9)(R10*1), Y7
+	VFMSUB231PS Y5, Y3, Y7
+	VFMSUB231PS Y1, Y4, Y7
+	VFMADD132PS (DI)(R10*1), Y5, Y7
+	VMOVUPS     Y7, (BX)(R10*1)
+	ADDQ        $0x20, R10
+	CMPQ        R10, rowBytes+64(FP)
+	JL          across6
+	ADDQ        $0x0c, AX
+	DECQ        CX
+	JNZ         repeat3
+	MOVB        $0x01, AL
+	MOVB        AL, ret+232(FP)
+	VZEROUPPER
+	RET
+
+missing:
+	MOVB $0x00, AL
+	MOVB AL, ret+232(FP)
 	VZEROUPPER
 	RET
 
@@ -268,47 +617,56 @@ repeat1:
 	CMPQ         DX, userRows+48(FP)
 	JAE          missing
 	SHLQ         $0x08, DX
-	ADDQ         users_base+0(FP), DX
+	MOVQ         users_base+0(FP), BX
+	ADDQ         BX, DX
 	MOVLQSX      4(AX), BX
 	CMPQ         BX, itemRows+56(FP)
 	JAE          missing
 	SHLQ         $0x08, BX
-	ADDQ         items_base+24(FP), BX
+	MOVQ         items_base+24(FP), SI
+	ADDQ         SI, BX
 	MOVLQSX      8(AX), SI
 	CMPQ         SI, itemRows+56(FP)
 	JAE          missing
 	SHLQ         $0x08, SI
-	ADDQ         items_base+24(FP), SI
+	MOVQ         items_base+24(FP), DI
+	ADDQ         DI, SI
 	MOVLQSX      12(AX), DI
 	CMPQ         DI, itemRows+56(FP)
 	JAE          missing
 	SHLQ         $0x08, DI
-	ADDQ         items_base+24(FP), DI
+	MOVQ         items_base+24(FP), R8
+	ADDQ         R8, DI
 	MOVLQSX      16(AX), R8
 	CMPQ         R8, itemRows+56(FP)
 	JAE          missing
 	SHLQ         $0x08, R8
-	ADDQ         items_base+24(FP), R8
+	MOVQ         items_base+24(FP), R9
+	ADDQ         R9, R8
 	MOVLQSX      20(AX), R9
 	CMPQ         R9, itemRows+56(FP)
 	JAE          missing
 	SHLQ         $0x08, R9
-	ADDQ         items_base+24(FP), R9
+	MOVQ         items_base+24(FP), R10
+	ADDQ         R10, R9
 	MOVLQSX      24(AX), R10
 	CMPQ         R10, itemRows+56(FP)
 	JAE          missing
 	SHLQ         $0x08, R10
-	ADDQ         items_base+24(FP), R10
+	MOVQ         items_base+24(FP), R11
+	ADDQ         R11, R10
 	MOVLQSX      28(AX), R11
 	CMPQ         R11, itemRows+56(FP)
 	JAE          missing
 	SHLQ         $0x08, R11
-	ADDQ         items_base+24(FP), R11
+	MOVQ         items_base+24(FP), R12
+	ADDQ         R12, R11
 	MOVLQSX      32(AX), R12
 	CMPQ         R12, itemRows+56(FP)
 	JAE          missing
 	SHLQ         $0x08, R12
-	ADDQ         items_base+24(FP), R12
+	MOVQ         items_base+24(FP), R13
+	ADDQ         R13, R12
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
@@ -801,47 +1159,56 @@ repeat2:
 	CMPQ    DX, userRows+48(FP)
 	JAE     missing
 	IMULQ   rowBytes+64(FP), DX
-	ADDQ    users_base+0(FP), DX
+	MOVQ    users_base+0(FP), BX
+	ADDQ    BX, DX
 	MOVLQSX 4(AX), BX
 	CMPQ    BX, itemRows+56(FP)
 	JAE     missing
 	IMULQ   rowBytes+64(FP), BX
-	ADDQ    items_base+24(FP), BX
+	MOVQ    items_base+24(FP), SI
+	ADDQ    SI, BX
 	MOVLQSX 8(AX), SI
 	CMPQ    SI, itemRows+56(FP)
 	JAE     missing
 	IMULQ   rowBytes+64(FP), SI
-	ADDQ    items_base+24(FP), SI
+	MOVQ    items_base+24(FP), DI
+	ADDQ    DI, SI
 	MOVLQSX 12(AX), DI
 	CMPQ    DI, itemRows+56(FP)
 	JAE     missing
 	IMULQ   rowBytes+64(FP), DI
-	ADDQ    items_base+24(FP), DI
+	MOVQ    items_base+24(FP), R8
+	ADDQ    R8, DI
 	MOVLQSX 16(AX), R8
 	CMPQ    R8, itemRows+56(FP)
 	JAE     missing
 	IMULQ   rowBytes+64(FP), R8
-	ADDQ    items_base+24(FP), R8
+	MOVQ    items_base+24(FP), R9
+	ADDQ    R9, R8
 	MOVLQSX 20(AX), R9
 	CMPQ    R9, itemRows+56(FP)
 	JAE     missing
 	IMULQ   rowBytes+64(FP), R9
-	ADDQ    items_base+24(FP), R9
+	MOVQ    items_base+24(FP), R10
+	ADDQ    R10, R9
 	MOVLQSX 24(AX), R10
 	CMPQ    R10, itemRows+56(FP)
 	JAE     missing
 	IMULQ   rowBytes+64(FP), R10
-	ADDQ    items_base+24(FP), R10
+	MOVQ    items_base+24(FP), R11
+	ADDQ    R11, R10
 	MOVLQSX 28(AX), R11
 	CMPQ    R11, itemRows+56(FP)
 	JAE     missing
 	IMULQ   rowBytes+64(FP), R11
-	ADDQ    items_base+24(FP), R11
+	MOVQ    items_base+24(FP), R12
+	ADDQ    R12, R11
 	MOVLQSX 32(AX), R12
 	CMPQ    R12, itemRows+56(FP)
 	JAE     missing
 	IMULQ   rowBytes+64(FP), R12
-	ADDQ    items_base+24(FP), R12
+	MOVQ    items_base+24(FP), R13
+	ADDQ    R13, R12
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2

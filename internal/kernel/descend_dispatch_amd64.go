@@ -3,10 +3,16 @@
 package kernel
 
 func descendCells(users, items *Side, cells []Cell) {
-	u, v := users.Table, items.Table
 	if !hasAVX2 {
 		descendCellsGo(users, items, cells)
-	} else if !descendCellsAVX2(u.Data, v.Data, u.Rows, v.Rows, 4*u.Cols,
+		return
+	}
+	u, v, run := users.Table, items.Table, descendCellsAVX2
+	var userPull, itemPull []float32
+	if users.Pull.Rows > 0 {
+		userPull, itemPull, run = users.Pull.Data[:len(u.Data)], items.Pull.Data[:len(v.Data)], descendPulledCellsAVX2
+	}
+	if !run(u.Data, v.Data, u.Rows, v.Rows, 4*u.Cols, userPull, itemPull,
 		users.Rate[:u.Cols], items.Rate[:u.Cols], users.Decay[:u.Rows], items.Decay[:v.Rows], &cells[0].User, len(cells)) {
 		panic("kernel: a cell names a row that does not exist")
 	}

@@ -10,16 +10,19 @@ var descentWidths = []int{8, 24, 64, 72}
 
 func TestDescendCellsMatchesPortableGo(t *testing.T) {
 	s := newSampler(t)
-	for _, cols := range descentWidths {
+	for trial, cols := range slices.Repeat(descentWidths, 2) {
 		cells := make([]Cell, 40)
 		for i := range cells {
 			cells[i] = Cell{s.Int32N(5), s.Int32N(9), s.Float32()}
 		}
 		var got, want [2]Side
 		for i, rows := range []int{5, 9} {
-			got[i] = Side{s.matrix(rows, cols), s.vector(cols), s.vector(rows)}
+			got[i] = Side{s.matrix(rows, cols), s.vector(cols), s.vector(rows), Matrix{}}
+			if trial >= len(descentWidths) {
+				got[i].Pull = s.matrix(rows, cols)
+			}
 			Scale(0.01, got[i].Rate)
-			want[i] = Side{got[i].Table.Clone(), got[i].Rate, got[i].Decay}
+			want[i] = Side{got[i].Table.Clone(), got[i].Rate, got[i].Decay, got[i].Pull}
 		}
 		DescendCells(&got[0], &got[1], cells)
 		descendCellsGo(&want[0], &want[1], cells)
@@ -69,10 +72,12 @@ func TestDescentFollowsTheGradient(t *testing.T) {
 
 	ones := slices.Repeat([]float32{1}, Lanes)
 	decays := slices.Repeat([]float32{decay}, Lanes)
+	pull := all.Slice(1, all.Rows).Clone()
 	checkStep(t, all.Data, func() float64 {
-		return (math.Pow(0.5-product(0, 1), 2) + decay*(product(0, 0)+product(1, 1))) / 2
+		pulled := Dot(pull.Row(0), all.Row(0)) + Dot(pull.Row(0), all.Row(1))
+		return (math.Pow(0.5-product(0, 1), 2)+decay*(product(0, 0)+product(1, 1)))/2 - float64(pulled)
 	}, func() {
-		DescendCells(&Side{users, ones, decays}, &Side{items, ones, decays}, []Cell{{0, 0, 0.5}})
+		DescendCells(&Side{users, ones, decays, pull}, &Side{items, ones, decays, pull}, []Cell{{0, 0, 0.5}})
 	})
 
 	checkStep(t, all.Data, func() (sum float64) {
@@ -87,7 +92,7 @@ func TestDescentFollowsTheGradient(t *testing.T) {
 
 func TestDescentRefusesMissingRows(t *testing.T) {
 	table, ones := NewMatrix(2, Lanes), make([]float32, Lanes)
-	side := &Side{table, ones, ones}
+	side := &Side{Table: table, Rate: ones, Decay: ones}
 	for name, call := range map[string]func(){
 		"cell":    func() { DescendCells(side, side, []Cell{{Item: 2}}) },
 		"contest": func() { DescendContests(table, table, []Contest{{Items: [8]int32{7: -1}}}, 1, 1) },

@@ -94,10 +94,7 @@ func checkValues(d *dataset.Dataset, name string, task scorer.Task) error {
 }
 
 func stoppingPoint(ctx context.Context, kind scorer.Kind, p scorer.Problem) (int, error) {
-	salt := random.Hash(p.Seed, "stopping slice")
-	p.Train, p.Valid = p.Train.Partition(func(user int, item int32) bool {
-		return random.Unit(random.Mix(salt+uint64(user)<<32+uint64(item))) >= stoppingShare
-	})
+	p.Train, p.Valid = scorer.Slice(p.Train, stoppingShare, random.Hash(p.Seed, "stopping slice"))
 	if p.Train.Len() == 0 || p.Valid.Len() == 0 {
 		return 1, nil
 	}

@@ -112,6 +112,13 @@ func bounded(weights [][]float32) bool {
 	return true
 }
 
+// Slice sets about share of the rows aside, by a hash of salt, user and item.
+func Slice(rows dataset.Rows, share float64, salt uint64) (rest, slice dataset.Rows) {
+	return rows.Partition(func(user int, item int32) bool {
+		return random.Unit(random.Mix(salt+uint64(user)<<32+uint64(item))) >= share
+	})
+}
+
 // userGrain is the number of users that a core takes at a time.
 const userGrain = 64
 

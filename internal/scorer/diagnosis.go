@@ -189,11 +189,5 @@ func (p *diagnosisPass) addNetGradient(items []int32, dScores []float32, dNet *m
 }
 
 func (p *diagnosisPass) ScoreRange(users kernel.Matrix, first int, scores kernel.Matrix) {
-	p.span = resized(p.span, scores.Cols)
-	for j := range p.span {
-		p.span[j] = int32(first + j)
-	}
-	for u := range users.Rows {
-		p.Score(users.Row(u), p.span, scores.Row(u))
-	}
+	p.span = scoreEach(p, p.span, users, first, scores)
 }

@@ -29,7 +29,7 @@ type Kind struct {
 func Kinds() []Kind {
 	return []Kind{
 		// Recommenders.
-		pmfKind(), bprKind(),
+		pmfKind(), ncfKind(), lightGCNKind(), bprKind(),
 
 		// Assessment models.
 		irtKind(),

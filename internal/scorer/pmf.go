@@ -20,19 +20,32 @@ func pmfRecipe() recipe {
 
 func fitPMF(ctx context.Context, p Problem) (Fitted, error) {
 	r := pmfRecipe().with(p.Settings)
-	f, err := newFactoriser(ctx, p, r)
+	f, err := r.newPMF(ctx, p)
 	if err != nil {
 		return Fitted{}, err
 	}
-	stoppedAt, err := r.descend(ctx, p, f)
+	return f.fit(ctx, r)
+}
+
+func (r recipe) newPMF(ctx context.Context, p Problem) (*factoriser, error) {
+	return newFactoriser(ctx, p, r.dim, priorOf(50, r.decay), priorOf(75, r.decay))
+}
+
+// fit descends, and then makes the users anew with the encoder.
+func (f *factoriser) fit(ctx context.Context, r recipe) (Fitted, error) {
+	stoppedAt, err := r.descend(ctx, f.Problem, f)
 	if err != nil {
 		return Fitted{}, err
 	}
+	encoder := f.ridgeEncoder()
+	vectors, err := encodeUsers(ctx, encoder, f.Train, f.dim+1)
+	return Fitted{Vectors: vectors, Scorer: NewBilinear(encoder.table), Encoder: encoder, StoppedAt: stoppedAt}, err
+}
+
+func (f *factoriser) ridgeEncoder() *ridgeEncoder {
 	table := f.itemTable()
 	f.scale.restore(table)
-	encoder := &ridgeEncoder{table, f.userPenalty}
-	vectors, err := encodeUsers(ctx, encoder, p.Train, r.dim+1)
-	return Fitted{Vectors: vectors, Scorer: NewBilinear(table), Encoder: encoder, StoppedAt: stoppedAt}, err
+	return &ridgeEncoder{table, f.userPenalty}
 }
 
 // A factoriser fits biased matrix factorisation to standardised ratings by
@@ -47,15 +60,11 @@ type factoriser struct {
 	grid         *grid
 }
 
-func newFactoriser(ctx context.Context, p Problem, r recipe) (*factoriser, error) {
-	f := &factoriser{
-		Problem: p, dim: r.dim, scale: scaleOf(p.Train.Value), grid: newGrid(p.Train, p.Items, 1),
-		userPenalty: priorOf(50, r.decay),
-	}
-	itemPenalty := priorOf(75, r.decay)
+func newFactoriser(ctx context.Context, p Problem, dim int, userPenalty, itemPenalty penalty) (*factoriser, error) {
+	f := &factoriser{Problem: p, dim: dim, userPenalty: userPenalty, scale: scaleOf(p.Train.Value), grid: newGrid(p.Train, p.Items, 1)}
 	starts := itemStarts(p.Train, p.Items)
-	f.users = newSide(f.userPenalty.perStep(p.Train.Start), r.dim, r.dim+1, random.NewStream(p.Seed, "users", 0))
-	f.items = newSide(itemPenalty.perStep(starts), r.dim, r.dim, random.NewStream(p.Seed, "items", 0))
+	f.users = newSide(userPenalty.perStep(p.Train.Start), dim, dim+1, random.NewStream(p.Seed, "users", 0))
+	f.items = newSide(itemPenalty.perStep(starts), dim, dim, random.NewStream(p.Seed, "items", 0))
 
 	stripeOf := make([]int32, p.Items)
 	cuts := evenCuts(starts, f.grid.side)

@@ -8,7 +8,7 @@ type Settings struct {
 	Rate   float64  `yaml:"rate,omitempty" json:"rate,omitempty" help:"first learning rate of training (default: by model)"`
 	Decay  *float64 `yaml:"decay,omitempty" json:"decay,omitempty" help:"L2 penalty of training (default: by model)"`
 
-	Hidden           int      `yaml:"hidden,omitempty" json:"hidden,omitempty" help:"width of ncd's first hidden layer; the second has half (default 16)"`
+	Hidden           int      `yaml:"hidden,omitempty" json:"hidden,omitempty" help:"width of the first hidden layer; the second has half (default 32 for ncf, 16 for ncd)"`
 	Dropout          *float64 `yaml:"dropout,omitempty" json:"dropout,omitempty" help:"share of ncd's hidden units dropped in training (default 0.2)"`
 	SkillCorrelation *float64 `yaml:"skill-correlation,omitempty" json:"skill-correlation,omitempty" help:"correlation that ncd expects between a user's skills (default 0.85)"`
 }

@@ -16,12 +16,15 @@ const (
 	cellsAhead = 6
 )
 
-// tablesSignature begins the signature of both kernels.
+// tablesSignature begins the signature of each kernel.
 const tablesSignature = "func(users, items []float32, userRows, itemRows, rowBytes int, "
 
 func descendKernels() {
-	begin("descendCells", tablesSignature+"userRate, itemRate, userDecay, itemDecay []float32, steps *int32, n int) bool")
-	eachStep(cellBytes, descendCell)
+	const cells = tablesSignature + "userPulls, itemPulls, userRate, itemRate, userDecay, itemDecay []float32, steps *int32, n int) bool"
+	begin("descendCells", cells)
+	eachStep(cellBytes, func(d descent) { descendCell(d, false) })
+	begin("descendPulledCells", cells)
+	eachStep(cellBytes, func(d descent) { descendCell(d, true) })
 	begin("descendContests", tablesSignature+"rate, keepChosen, keepRival float32, steps *int32, n int) bool")
 	pushes := AllocLocal(vectorBytes)
 	eachStep(contestBytes, func(d descent) { descendContest(d, pushes) })
@@ -60,23 +63,19 @@ func eachStep(stepBytes int, body func(descent)) {
 	finish(0)
 }
 
-// row returns the address of the row of "user" or "item" whose index is at
-// this offset from the step.
-func (d descent) row(side string, offset int) reg.Register {
-	table, err := Param(side + "s").Base().Resolve()
-	if err != nil {
-		panic(err)
-	}
+// row returns the address of a row of table, which is one of the users' or the
+// items'. The row's index is at this offset from the step.
+func (d descent) row(table string, offset int) reg.Register {
 	row := GP64()
 	MOVLQSX(d.step.Offset(offset), row)
-	CMPQ(row, argument(side+"Rows"))
+	CMPQ(row, argument(table[:len("user")]+"Rows"))
 	JAE(LabelRef("missing"))
 	if d.unrolled {
 		SHLQ(U8(8), row)
 	} else {
 		IMULQ(argument("rowBytes"), row)
 	}
-	ADDQ(table.Addr, row)
+	ADDQ(base(table), row)
 	return row
 }
 
@@ -96,22 +95,26 @@ func (d descent) across(body func(column func(row reg.Register) Mem)) {
 	JL(LabelRef(loop))
 }
 
-func (d descent) prefetch(side string, offset int) {
-	row := d.row(side, offset)
+func (d descent) prefetch(table string, offset int) {
+	row := d.row(table, offset)
 	for at := 0; at < usualRowBytes; at += 2 * vectorBytes {
 		PREFETCHT0(Mem{Base: row, Disp: at})
 	}
 }
 
-func descendCell(d descent) {
+func descendCell(d descent, pulled bool) {
 	near := newLabel("nearEnd")
 	CMPQ(d.left, U8(cellsAhead))
 	JLE(LabelRef(near))
-	d.prefetch("user", cellsAhead*cellBytes)
-	d.prefetch("item", cellsAhead*cellBytes+4)
+	d.prefetch("users", cellsAhead*cellBytes)
+	d.prefetch("items", cellsAhead*cellBytes+4)
+	if pulled {
+		d.prefetch("userPulls", cellsAhead*cellBytes)
+		d.prefetch("itemPulls", cellsAhead*cellBytes+4)
+	}
 	Label(near)
 
-	u, v, sum := d.row("user", 0), d.row("item", 4), zeros(1)[0]
+	u, v, sum := d.row("users", 0), d.row("items", 4), zeros(1)[0]
 	d.across(func(column func(reg.Register) Mem) { VFMADD231PS(column(v), loaded(column(u)), sum) })
 	fold(VADDPS, sum)
 	miss := broadcast(d.step.Offset(8))
@@ -123,25 +126,34 @@ func descendCell(d descent) {
 	}
 	userDecay, itemDecay := decayOf("userDecay", 0), decayOf("itemDecay", 4)
 	userRate, itemRate := base("userRate"), base("itemRate")
+	var userPull, itemPull reg.Register
+	if pulled {
+		userPull, itemPull = d.row("userPulls", 0), d.row("itemPulls", 4)
+	}
 	d.across(func(column func(reg.Register) Mem) {
-		move := func(own, partner, decay vec, rate, row reg.Register) {
+		move := func(own, partner, decay vec, rate, pull, row reg.Register) {
 			next := vector()
-			VMULPS(own, decay, next)
+			if pulled {
+				VMOVUPS(column(pull), next)
+				VFMSUB231PS(own, decay, next)
+			} else {
+				VMULPS(own, decay, next)
+			}
 			VFMSUB231PS(miss, partner, next)
 			VFMADD132PS(column(rate), own, next)
 			VMOVUPS(next, column(row))
 		}
 		a, b := loaded(column(u)), loaded(column(v))
-		move(a, b, userDecay, userRate, u)
-		move(b, a, itemDecay, itemRate, v)
+		move(a, b, userDecay, userRate, userPull, u)
+		move(b, a, itemDecay, itemRate, itemPull, v)
 	})
 }
 
 func descendContest(d descent, pushes Mem) {
-	u := d.row("user", 0)
+	u := d.row("users", 0)
 	var rows [lanes]reg.Register
 	for k := range rows {
-		rows[k] = d.row("item", 4+4*k)
+		rows[k] = d.row("items", 4+4*k)
 	}
 	scope(func() {
 		sums := zeros(lanes)

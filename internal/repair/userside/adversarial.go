@@ -105,14 +105,14 @@ func (a adversarial) rulesFor(job Job) (rules, error) {
 		whitenCode:      !s.NoWhiten,
 
 		steps:  cmp.Or(s.FilterSteps, 400),
-		rate:   cmp.Or(s.FilterRate, 0.003),
+		rate:   cmp.Or(s.FilterRate, 0.01),
 		hidden: setting.Or(s.FilterHidden, 32),
-		noise:  setting.Or(s.FilterNoise, 0.3),
+		noise:  setting.Or(s.FilterNoise, 0.6),
 		batch:  cmp.Or(s.FilterBatch, 512),
 		rows:   cmp.Or(s.FilterRows, rows),
 
 		criticSteps:  cmp.Or(s.DiscriminatorSteps, 2),
-		criticRate:   cmp.Or(s.DiscriminatorRate, 0.003),
+		criticRate:   cmp.Or(s.DiscriminatorRate, 0.01),
 		criticHidden: cmp.Or(s.DiscriminatorHidden, 32),
 	}
 	switch s.Train {

@@ -236,13 +236,24 @@ func (g *game) update() {
 		w.step(rate)
 	}
 	if g.moves != nil {
-		g.moves.step(g.hand.members, g.dx, rate)
+		g.moves.step(g.hand.members, g.judgedByLabel(), g.dx, rate)
 	}
 	if 2*g.step >= g.steps {
 		for _, w := range g.weights(upTo[int](len(g.coder.parts))) {
 			w.remember()
 		}
 	}
+}
+
+// judgedByLabel marks the rows of the hand whose gradient depends on the user's
+// own label.
+func (g *game) judgedByLabel() []bool {
+	judged := make([]bool, len(g.hand.members))
+	for i, member := range g.hand.members {
+		judged[i] = i >= g.hand.start[1] || g.estimates &&
+			slices.ContainsFunc(g.crowd.labels, func(labels []int32) bool { return labels[member] >= 0 })
+	}
+	return judged
 }
 
 // taskValue returns the task loss of a fixed set of users, without noise.

@@ -73,7 +73,7 @@ func (g *game) setUpFilter(ctx context.Context, b *basis, width int) (err error)
 		g.noiseTable[i] = float32(g.rng.NormFloat64())
 	}
 	if g.inputs, err = g.basis.coordinates(ctx, g.job.Model.Vectors.Gather(g.crowd.users)); err == nil && g.trainUsers {
-		g.moves = newUserMoves(g.inputs, g.job.Train.Len())
+		g.moves = newUserMoves(g.inputs)
 	}
 	return err
 }
@@ -114,7 +114,7 @@ func (g *game) setUpDiscriminators(width int) {
 				view:    v, attribute: a, weight: weight,
 				labels: g.crowd.labels[a], classWeights: nn.BalancedWeights(g.crowd.labels[a], classes),
 			}
-			d.adam.L2 = 0.001
+			d.adam.L2 = 0.0005
 			if !g.equalAttributes {
 				// More classes give a discriminator more to memorise.
 				d.weight *= 2 / float64(max(classesPresent(d.classWeights), 2))
@@ -144,6 +144,11 @@ func (g *game) fix(ctx context.Context) (Fix, error) {
 	var err error
 	if filter.Back, fix.Items, err = g.decoder.result(); err != nil {
 		return Fix{}, err
+	}
+	if _, rebuilt := g.decoder.(*rebuilder); !rebuilt {
+		if err := temper(ctx, g.job, &filter, fix.Items); err != nil {
+			return Fix{}, err
+		}
 	}
 	if g.moves == nil {
 		fix.Filter = &filter

@@ -11,16 +11,20 @@ type userMoves struct {
 	adam  *nn.Adam
 }
 
-func newUserMoves(inputs kernel.Matrix, rows int) *userMoves {
+func newUserMoves(inputs kernel.Matrix) *userMoves {
 	m := &userMoves{kernel.NewMatrix(inputs.Rows, inputs.Cols), nn.NewAdam(len(inputs.Data))}
 	m.adam.Beta1, m.adam.Beta2 = 0.5, 0.9
 	return m
 }
 
 // step moves the members of a hand, whose inputs have the gradient dx.
-func (m *userMoves) step(members []int32, dx kernel.Matrix, rate float64) {
+// It skips those marked still: a vector that followed its own label would come
+// to hold that label's opposite, and hide the leak of everyone else.
+func (m *userMoves) step(members []int32, still []bool, dx kernel.Matrix, rate float64) {
 	step := m.adam.Next(rate)
 	for i, member := range members {
-		m.adam.Update(step, m.table.Row(int(member)), dx.Row(i), int(member)*m.table.Cols)
+		if !still[i] {
+			m.adam.Update(step, m.table.Row(int(member)), dx.Row(i), int(member)*m.table.Cols)
+		}
 	}
 }

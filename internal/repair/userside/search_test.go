@@ -1,0 +1,86 @@
+package userside
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/evenhand-go/evenhand/internal/dataset"
+)
+
+func TestSearchStopsBeforeTheFirstFailure(t *testing.T) {
+	job := plantedJob(2400, 2000, 6, inMean)
+	job.Settings.NoInfer = true
+	var errorsAt []float64
+	for _, limit := range []float64{0.6, 0.8} {
+		fix, curve, err := Search(t.Context(), Methods()[0], job, limit)
+		if err != nil {
+			t.Fatal(err)
+		}
+		last := len(curve) - 1
+		for i, p := range curve {
+			if (p.High > limit) != (i == last) || p.Chosen != (i == last-1) || !(p.Low < p.Leak && p.Leak < p.High) {
+				t.Errorf("point %d of %d under %g is %+v", i, len(curve), limit, p)
+			}
+		}
+		leak, moved := onStrangers(t, fix.Filter, 6, inMean)
+		if leak > limit {
+			t.Errorf("new users leak %.3f, over %g", leak, limit)
+		}
+		errorsAt = append(errorsAt, moved)
+	}
+	if errorsAt[1] >= errorsAt[0] {
+		t.Errorf("the looser limit is no cheaper: %v", errorsAt)
+	}
+}
+
+func TestSearchJudgesOnLabelsThatTheFitDidNotSee(t *testing.T) {
+	job := plantedJob(500, 400, 2, inMean)
+	labels := slices.Clone(job.Labels[0].Of)
+	judged := map[int32]int{}
+	for _, f := range must(newFolds(job, 0.6)) {
+		for i, u := range f.held {
+			if judged[u]++; f.job.Labels[0].Of[u] != dataset.Unknown || f.targets[0].Labels[i] != labels[u] {
+				t.Fatalf("user %d is seen, or has the wrong class", u)
+			}
+		}
+	}
+	if len(judged) != 400 || !slices.Equal(labels, job.Labels[0].Of) {
+		t.Errorf("%d of 400 users judge, or the job was changed", len(judged))
+	}
+
+	var seen []int
+	spy := Method{Name: "spy", Fit: func(ctx context.Context, job Job) (Fix, error) {
+		seen = append(seen, targetOf(job.Labels[0]).Labelled())
+		return fitCut(ctx, job)
+	}}
+	_, curve, err := Search(t.Context(), spy, job, 1)
+	if err != nil || !slices.Equal(seen, []int{200, 200, 200, 200, 400}) || !curve[1].Chosen || curve[1].Keep != 2 {
+		t.Errorf("the fits saw %v labels, and gave %+v, %v", seen, curve, err)
+	}
+}
+
+func TestSearchSaysWhyItFails(t *testing.T) {
+	erase, cut := Methods()[0], Methods()[2]
+	for _, c := range []struct {
+		method        Method
+		known, points int
+		limit         float64
+		want          string
+	}{
+		{erase, 150, 0, 0.58, "the repair may see 150, and to show a leak under 0.58 takes about 1"},
+		{erase, 300, 1, 0.52, "too few labels of side to tell that its leak is under 0.52"},
+		{erase, 300, 1, 0.52, "with 300 labels; it would take about"},
+		{erase, 300, 1, 0.5, "no number of labels"},
+		{cut, 1000, 1, 0.6, "cut cannot bring the leak of side under 0.6"},
+	} {
+		job := plantedJob(1000, c.known, 4, inMean)
+		job.Settings.NoInfer = true
+		_, _, err := Search(t.Context(), c.method, job, c.limit)
+		if unmet, ok := errors.AsType[*Unmet](err); !ok || len(unmet.Curve) != c.points || !strings.Contains(unmet.Message, c.want) {
+			t.Errorf("got %v, want %q", err, c.want)
+		}
+	}
+}

@@ -216,7 +216,9 @@ func TestGapsAreDifferencesOfShares(t *testing.T) {
 		t.Fatalf("the gaps are %+v", gaps)
 	}
 	for _, gap := range gaps.Classes {
-		less := func(sums map[string]float64) float64 { return sums[gap.Class]/rows[gap.Class] - sums[reference]/rows[reference] }
+		less := func(sums map[string]float64) float64 {
+			return sums[gap.Class]/rows[gap.Class] - sums[reference]/rows[reference]
+		}
 		if math.Abs(gap.Observed.Value-less(right)) > 1e-6 || math.Abs(gap.Predicted.Value-less(expected)) > 1e-6 {
 			t.Errorf("%+v, want %g observed and %g predicted", gap, less(right), less(expected))
 		}

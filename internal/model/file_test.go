@@ -137,7 +137,6 @@ func TestARepairedFileHoldsNoUnfilteredVector(t *testing.T) {
 			}
 			if bytes.Contains(fair, vector) {
 				found++
-				t.Log(s.base.Vectors.Row(u), s.fair.Vectors.Row(u))
 			}
 		}
 		if found > 0 {

@@ -39,7 +39,8 @@ type sample struct {
 func newSample(kind scorer.Kind, size dataset.SyntheticOptions, dim int) sample {
 	options := repair.Options{Protect: []string{"gender"}, Balance: "groups", K: 5}
 	if kind.Task == scorer.Response {
-		size.Feedback, options.Balance = dataset.Responses, ""
+		// Generated ability differs by age, and one number is only ever kept or removed whole.
+		size.Feedback, options.Protect, options.Balance = dataset.Responses, []string{"age"}, ""
 	}
 	if kind.Name == "irt" || kind.NeedsSkills {
 		dim = 0

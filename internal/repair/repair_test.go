@@ -61,7 +61,7 @@ func rsp(t *testing.T, m *model.Model, d *dataset.Dataset) float64 {
 	groups := must(d.Groups("groups", nil))
 	shown, open := make([]float64, len(groups.Names)), make([]float64, len(groups.Names))
 	count := func(tally []float64, item int32, by float64) {
-		for _, g := range groups.Of(int(item)) {
+		for _, g := range groups.Of[item] {
 			tally[g] += by
 		}
 	}
@@ -191,7 +191,7 @@ func withClasses(t *testing.T, d *dataset.Dataset, classOf func(user string) str
 		}
 		rows.Values = append(rows.Values, d.Train.Values(u)...)
 	}
-	rows.Attributes = map[string]map[string]string{"side": sides}
+	rows.UserColumns = map[string]map[string]string{"side": sides}
 	return must(dataset.New(t.Context(), rows, dataset.Options{}))
 }
 

@@ -13,6 +13,8 @@ const (
 	tolerance = 0.01
 	// maxChecked bounds the cost on long slices.
 	maxChecked = 200
+	// shortStep is the longest over which curvature leaves a one-sided difference exact enough.
+	shortStep = 1e-3
 )
 
 // steps are tried in turn: a long one drowns float32 rounding, and a short one
@@ -48,23 +50,29 @@ func Check(t testing.TB, name string, x, grad []float32, loss func() float64) {
 	}
 }
 
-// agrees returns the central difference nearest to want, and whether it is
-// within allowed.
+// agrees returns the finite difference nearest to want, and whether it is
+// within allowed. Beside a kink, only the difference on the other side is right.
 func agrees(x *float32, want, allowed float64, loss func() float64) (float64, bool) {
 	centre := *x
 	defer func() { *x = centre }()
-	nearest := math.Inf(1)
+	nearest, here := math.Inf(1), loss()
 	for _, step := range steps {
 		high, low := centre+step, centre-step
 		*x = high
-		rise := loss()
+		above := loss()
 		*x = low
-		slope := (rise - loss()) / float64(high-low)
-		if math.Abs(slope-want) <= allowed {
-			return slope, true
+		below := loss()
+		slopes := []float64{(above - below) / float64(high-low)}
+		if step <= shortStep {
+			slopes = append(slopes, (above-here)/float64(high-centre), (here-below)/float64(centre-low))
 		}
-		if math.Abs(slope-want) < math.Abs(nearest-want) {
-			nearest = slope
+		for _, slope := range slopes {
+			if math.Abs(slope-want) < math.Abs(nearest-want) {
+				nearest = slope
+			}
+		}
+		if math.Abs(nearest-want) <= allowed {
+			return nearest, true
 		}
 	}
 	return nearest, false

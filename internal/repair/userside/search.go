@@ -70,12 +70,34 @@ func Search(ctx context.Context, method Method, job Job, limit float64) (Fix, Cu
 	if curve[chosen].High > limit {
 		chosen--
 	}
-	if chosen < 0 {
-		return Fix{}, nil, &Unmet{curve, whyUnmet(method, job, curve[0], limit)}
+	for ; chosen >= 0; chosen-- {
+		step := whole.rungs[chosen]
+		step.keep = min(step.keep, max(1, curve[chosen].Keep))
+		fix, err := whole.fit(ctx, step)
+		if err != nil {
+			return Fix{}, nil, err
+		}
+		// With twice the labels a method may keep a direction that it dropped in
+		// both halves, so the final fit is probed too. This can only read low.
+		final, err := probeFolds(ctx, folds, fix)
+		if err != nil || final.Leak <= limit {
+			curve[chosen].Chosen = true
+			return fix, curve, err
+		}
 	}
-	curve[chosen].Chosen = true
-	fix, err := whole.fit(ctx, whole.rungs[chosen])
-	return fix, curve, err
+	return Fix{}, nil, &Unmet{curve, whyUnmet(method, job, curve[0], limit)}
+}
+
+// probeFolds returns the worst leak of one fix among the users of every fold.
+func probeFolds(ctx context.Context, folds []searchFold, fix Fix) (point Point, err error) {
+	leaks := make([][]probe.Result, len(folds))
+	for i, f := range folds {
+		if leaks[i], err = f.leaks(work.WithListener(ctx, nil), fix); err != nil {
+			return point, err
+		}
+	}
+	err = point.setWorst(folds[0].job.Labels, leaks)
+	return point, err
 }
 
 // descend judges the rungs in turn, up to and with the first that fails.

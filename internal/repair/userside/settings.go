@@ -22,10 +22,10 @@ type Settings struct {
 	FilterSteps         int      `yaml:"filter-steps,omitempty" json:"filter-steps,omitempty" help:"training steps of a filter (default: by method)"`
 	FilterRate          float64  `yaml:"filter-rate,omitempty" json:"filter-rate,omitempty" help:"highest learning rate of a filter (default: by method)"`
 	FilterHidden        *int     `yaml:"filter-hidden,omitempty" json:"filter-hidden,omitempty" help:"hidden units of a filter; 0 makes it linear (default 32)"`
-	FilterNoise         *float64 `yaml:"filter-noise,omitempty" json:"filter-noise,omitempty" help:"noise on an adversarial filter's input while it trains (default 0.3)"`
+	FilterNoise         *float64 `yaml:"filter-noise,omitempty" json:"filter-noise,omitempty" help:"noise on an adversarial filter's input while it trains (default 0.6)"`
 	FilterBatch         int      `yaml:"filter-batch,omitempty" json:"filter-batch,omitempty" help:"users drawn for a step of an adversarial filter, and as many labelled ones (default 512)"`
 	FilterRows          int      `yaml:"filter-rows,omitempty" json:"filter-rows,omitempty" help:"training rows read in a step of an adversarial filter (default: by model)"`
 	DiscriminatorSteps  int      `yaml:"discriminator-steps,omitempty" json:"discriminator-steps,omitempty" help:"steps of the discriminators after each step of the filter (default 2)"`
-	DiscriminatorRate   float64  `yaml:"discriminator-rate,omitempty" json:"discriminator-rate,omitempty" help:"learning rate of the discriminators (default 0.003)"`
+	DiscriminatorRate   float64  `yaml:"discriminator-rate,omitempty" json:"discriminator-rate,omitempty" help:"learning rate of the discriminators (default 0.01)"`
 	DiscriminatorHidden int      `yaml:"discriminator-hidden,omitempty" json:"discriminator-hidden,omitempty" help:"units in each of a discriminator's two hidden layers (default 32)"`
 }

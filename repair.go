@@ -52,7 +52,7 @@ func Repair(ctx context.Context, m *Model, d *Dataset, o RepairOptions) (*Model,
 	if err != nil {
 		return nil, err
 	}
-	return &Model{outcome.Model, outcome.Notes}, nil
+	return &Model{outcome.Model, append(outcome.Warnings, outcome.Notes...)}, nil
 }
 
 func check(d *Dataset, models ...*Model) error {

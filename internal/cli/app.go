@@ -31,14 +31,19 @@ type app struct {
 
 func newApp() *app { return &app{stdout: bufio.NewWriter(os.Stdout), stderr: os.Stderr} }
 
-// warn prints each note that it has not printed before.
-func (a *app) warn(notes ...string) {
+func (a *app) warn(notes ...string) { a.tell("warning:", notes) }
+
+// note is for how the work went, where nothing is amiss.
+func (a *app) note(notes ...string) { a.tell("note:", notes) }
+
+// tell prints each note that it has not printed before.
+func (a *app) tell(label string, notes []string) {
 	for _, note := range notes {
 		if slices.Contains(a.warned, note) {
 			continue
 		}
 		if a.warned = append(a.warned, note); !a.quiet {
-			fmt.Fprintln(a.stderr, "warning:", report.Plain(note))
+			fmt.Fprintln(a.stderr, label, report.Plain(note))
 		}
 	}
 }

@@ -70,7 +70,8 @@ func (a *app) repair(ctx context.Context, path string, data dataFlags, options r
 		return err
 	}
 	outcome, err := repair.Run(ctx, m, d, options)
-	a.warn(outcome.Notes...)
+	a.warn(outcome.Warnings...)
+	a.note(outcome.Notes...)
 	result := repaired{written{[]string{}, a.warned}, nil, outcome.Curve}
 	if err == nil {
 		err = a.write(ctx, output{out, outcome.Model.Write})

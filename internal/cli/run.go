@@ -137,6 +137,7 @@ func (a *app) runRepair(ctx context.Context, base *model.Model, d *dataset.Datas
 		return repair.Outcome{}, nil
 	}
 	outcome, err := repair.Run(ctx, base, d, o)
-	a.warn(outcome.Notes...)
+	a.warn(outcome.Warnings...)
+	a.note(outcome.Notes...)
 	return outcome, err
 }

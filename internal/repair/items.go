@@ -33,7 +33,7 @@ func (r *repairer) prepareItems(method itemside.Method, settings itemside.Settin
 	if err != nil {
 		return nil, err
 	}
-	r.Notes = append(r.Notes, groups.Notes...)
+	r.Warnings = append(r.Warnings, groups.Notes...)
 	record.Method, record.Balance, record.Seed = method.Name, groups.Column, r.options.Seed
 	record.Settings, err = json.Marshal(settings)
 	return &balancing{method, settings, groups, record}, err

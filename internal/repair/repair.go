@@ -22,7 +22,9 @@ type Outcome struct {
 	Model *model.Model `json:"-"`
 	// Curve is what the search for MaxLeak tried.
 	Curve userside.Curve `json:"search,omitempty"`
-	Notes []string       `json:"notes,omitempty"`
+	// Warnings are about the data, and Notes about what the methods did.
+	Warnings []string `json:"warnings,omitempty"`
+	Notes    []string `json:"notes,omitempty"`
 }
 
 // Run repairs m, which it leaves as it is. No method is handed d's test rows.
@@ -32,7 +34,7 @@ func Run(ctx context.Context, m *model.Model, d *dataset.Dataset, o Options) (Ou
 		return Outcome{}, err
 	}
 	r := repairer{options: o}
-	r.Model, r.data, r.Notes = m.Bind(d)
+	r.Model, r.data, r.Warnings = m.Bind(d)
 	if err := r.run(ctx, d, p); err != nil {
 		r.Model = nil
 		return r.Outcome, err

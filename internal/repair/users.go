@@ -23,7 +23,7 @@ func (r *repairer) repairUsers(ctx context.Context, method userside.Method) erro
 	record := model.Repair{Method: method.Name, Seed: o.Seed, Limit: o.MaxLeak}
 	for _, attribute := range labels {
 		record.Protect = append(record.Protect, attribute.Name)
-		r.Notes = append(r.Notes, attribute.Notes...)
+		r.Warnings = append(r.Warnings, attribute.Notes...)
 	}
 	if record.Settings, err = json.Marshal(o.Users); err != nil {
 		return err

@@ -32,27 +32,27 @@ type adversarial struct {
 
 // fairLISA is the method of Zhang et al. (NeurIPS 2023).
 func fairLISA() adversarial {
-	return adversarial{name: "fairlisa", defaultLambda2: 4, defaultLambda3: 2}
+	return adversarial{name: "fairlisa", defaultLambda2: 6, defaultLambda3: 3}
 }
 
 // comFair is the method of Bose and Hamilton (ICML 2019).
 func comFair() adversarial {
-	return adversarial{name: "comfair", defaultLambda2: 4, composed: true, subsets: true}
+	return adversarial{name: "comfair", defaultLambda2: 6, composed: true, subsets: true}
 }
 
 // fairGo is the method of Wu et al. (WWW 2021).
 func fairGo() adversarial {
-	return adversarial{name: "fairgo", defaultLambda2: 4, composed: true, graph: true}
+	return adversarial{name: "fairgo", defaultLambda2: 6, composed: true, graph: true}
 }
 
 // fairGoLISA is fairGo with fairLISA's entropy on both inputs.
 func fairGoLISA() adversarial {
-	return adversarial{name: "fairgo+fairlisa", defaultLambda2: 4, defaultLambda3: 2, composed: true, graph: true}
+	return adversarial{name: "fairgo+fairlisa", defaultLambda2: 6, defaultLambda3: 3, composed: true, graph: true}
 }
 
 // fairGNN is the method of Dai and Wang (WSDM 2021).
 func fairGNN() adversarial {
-	return adversarial{name: "fairgnn", defaultLambda2: 4, defaultLambda3: 1, estimates: true}
+	return adversarial{name: "fairgnn", defaultLambda2: 6, defaultLambda3: 1, estimates: true}
 }
 
 func (a adversarial) method() Method { return Method{Name: a.name, Fit: a.fit} }
@@ -105,7 +105,7 @@ func (a adversarial) rulesFor(job Job) (rules, error) {
 		whitenCode:      !s.NoWhiten,
 
 		steps:  cmp.Or(s.FilterSteps, 400),
-		rate:   cmp.Or(s.FilterRate, 0.01),
+		rate:   cmp.Or(s.FilterRate, 0.005),
 		hidden: setting.Or(s.FilterHidden, 32),
 		noise:  setting.Or(s.FilterNoise, 0.6),
 		batch:  cmp.Or(s.FilterBatch, 512),
@@ -166,8 +166,8 @@ func (r rules) checkRanges(keep int) error {
 }
 
 // codeWidth returns the default width of the code. The leak that escapes a fit
-// to l labels grows with width/l, and each attribute adds directions to find.
-// A code of full rank could be inverted, whatever the filter learned.
+// to l labels grows with width/l. A code of full rank could be inverted, whatever
+// the filter learned.
 func codeWidth(job Job, rank int) int {
 	fewest := math.MaxInt
 	for _, attribute := range job.Labels {
@@ -179,6 +179,6 @@ func codeWidth(job Job, rank int) int {
 		}
 		fewest = min(fewest, known)
 	}
-	width := 8 * math.Pow(float64(fewest)/1200, 0.4) / math.Pow(float64(len(job.Labels)), 0.25)
+	width := math.Sqrt(float64(fewest)) / 7
 	return max(min(int(math.Round(width)), 32, rank-1), 1)
 }

@@ -10,7 +10,8 @@ import (
 
 const (
 	// allowedGap is the squared gap that directions of equal gain may add up to.
-	allowedGap = 0.19
+	// Labels alone tell the gaps less well than an estimator does.
+	allowedGap, allowedGapOfLabels = 0.19, 0.165
 	// priorPrecision says how small the gap in one direction tends to be anyway.
 	priorPrecision = 30
 )
@@ -83,13 +84,13 @@ func leastPrecision(given []disclosure) float64 {
 // kept adds about 1/precision to the squared gap that remains, since the labels
 // tell its gap no better. So the number grows with the precision, and with how
 // much the last direction adds beside the mean of those kept.
-func affordable(gains []float32, given []disclosure) int {
+func affordable(gains []float32, given []disclosure, allowed float64) int {
 	precision := leastPrecision(given)
 	var sum float64
 	for kept, gain := range gains {
 		sum += float64(gain)
 		count := float64(kept + 1)
-		if count > allowedGap*(precision+priorPrecision)*math.Sqrt(count*float64(gain)/sum) {
+		if count > allowed*(precision+priorPrecision)*math.Sqrt(count*float64(gain)/sum) {
 			return kept
 		}
 	}

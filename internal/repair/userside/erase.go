@@ -117,7 +117,7 @@ func (e *erasure) penalties(r eraseRecipe) (linear, curved float64) {
 	// Few labels leave more that is not seen, so less may stay of what is seen.
 	strength := r.strength * (0.6 + 120/(leastPrecision(e.given)+priorPrecision))
 	// The linear weight stops at 1, under which even a plain gap would be kept.
-	return strength * max(1, 100*math.Pow(contrasts, -1.33)), strength * r.kernelWeight * math.Pow(contrasts, -0.7)
+	return strength * max(1, 100*math.Pow(contrasts, -1.33)), strength * r.kernelWeight * 2.5 / contrasts
 }
 
 // directions returns a column for each direction that the best linear filter keeps.
@@ -127,7 +127,11 @@ func (e *erasure) directions(ctx context.Context, r eraseRecipe) (kernel.Matrix,
 	if err != nil {
 		return kernel.Matrix{}, err
 	}
-	return directions.Columns(0, min(cmp.Or(r.keep, affordable(gains, e.given)), len(gains))), nil
+	allowed := allowedGap
+	if e.job.Settings.NoInfer {
+		allowed = allowedGapOfLabels
+	}
+	return directions.Columns(0, min(cmp.Or(r.keep, affordable(gains, e.given, allowed)), len(gains))), nil
 }
 
 // filter returns the filter that starts from these directions. One number is

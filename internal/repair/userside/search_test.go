@@ -11,7 +11,13 @@ import (
 )
 
 func TestSearchStopsBeforeTheFirstFailure(t *testing.T) {
-	job := plantedJob(2400, 2000, 6, inMean)
+	// A leak in one direction is removed whole or not at all. This one can be traded.
+	inAll := func(v []float32, class float32) {
+		for j := range v {
+			v[j] += 0.2 * class
+		}
+	}
+	job := plantedJob(2400, 2000, 16, inAll)
 	job.Settings.NoInfer = true
 	var errorsAt []float64
 	for _, limit := range []float64{0.6, 0.8} {
@@ -25,7 +31,7 @@ func TestSearchStopsBeforeTheFirstFailure(t *testing.T) {
 				t.Errorf("point %d of %d under %g is %+v", i, len(curve), limit, p)
 			}
 		}
-		leak, moved := onStrangers(t, fix.Filter, 6, inMean)
+		leak, moved := onStrangers(t, fix.Filter, 16, inAll)
 		if leak > limit {
 			t.Errorf("new users leak %.3f, over %g", leak, limit)
 		}

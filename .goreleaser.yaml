@@ -1,0 +1,38 @@
+version: 2
+project_name: evenhand
+
+before:
+  hooks:
+    - mkdir -p completions
+    - sh -c 'for shell in bash zsh fish; do go run ./cmd/evenhand completion $shell > completions/evenhand.$shell || exit; done'
+
+builds:
+  - main: ./cmd/evenhand
+    env: [CGO_ENABLED=0]
+    flags: [-trimpath]
+    ldflags: ["-s -w -X github.com/evenhand-go/evenhand/internal/cli.version={{ .Version }}"]
+    targets: [linux_amd64_v1, linux_arm64, darwin_arm64, windows_amd64_v1]
+
+archives:
+  - formats: [tar.gz]
+    format_overrides:
+      - {goos: windows, formats: [zip]}
+    files: [LICENSE, README.md, docs, examples, completions]
+
+nfpms:
+  - formats: [deb]
+    maintainer: The evenhand authors
+    description: Finds and removes unfairness in recommender and student-assessment models
+    license: Apache-2.0
+    section: science
+    contents:
+      - {src: completions/evenhand.bash, dst: /usr/share/bash-completion/completions/evenhand}
+      - {src: completions/evenhand.zsh, dst: /usr/share/zsh/vendor-completions/_evenhand}
+      - {src: completions/evenhand.fish, dst: /usr/share/fish/vendor_completions.d/evenhand.fish}
+      - {src: LICENSE, dst: /usr/share/doc/evenhand/copyright}
+
+# The module is not published, so packages stay in dist/.
+release:
+  disable: true
+changelog:
+  disable: true

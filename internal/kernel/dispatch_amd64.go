@@ -81,11 +81,12 @@ func hadamardAdd(dst, x, y []float32) {
 	}
 }
 
-func nextAbove(x []float32, threshold float32) int {
+func markAbove(marks []uint64, x []float32, threshold float32) {
 	if hasAVX2 {
-		return nextAboveAVX2(x, threshold)
+		markAboveAVX2(marks, x, threshold)
+		marks, x = marks[len(x)/64:], x[len(x)&^63:]
 	}
-	return nextAboveGo(x, threshold)
+	markAboveGo(marks, x, threshold)
 }
 
 func exp(dst, x []float32) {

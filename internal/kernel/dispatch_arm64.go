@@ -19,9 +19,13 @@ func leakyReLU(dst, x []float32, slope float32) { leakyReLUNEON(dst, x, slope) }
 
 func leakyReLUBackward(grad, y []float32, slope float32) { leakyReLUBackwardNEON(grad, y, slope) }
 
-func nextAbove(x []float32, threshold float32) int {
-	i := skipNotAboveNEON(x, threshold)
-	return i + nextAboveGo(x[i:], threshold)
+func markAbove(marks []uint64, x []float32, threshold float32) {
+	clear(marks)
+	for word := 0; word < len(marks); word++ {
+		if word += skipNotAboveNEON(x[64*word:], threshold) / 64; word < len(marks) {
+			markAboveGo(marks[word:word+1], x[64*word:min(64*word+64, len(x))], threshold)
+		}
+	}
 }
 
 func gatherDot(out, x, table []float32, height, stride int, rows []int32) bool {

@@ -26,7 +26,7 @@ func scatterAxpy(perRow, x, table []float32, height, stride int, rows []int32) b
 
 func multiply(p *product) { multiplyGo(p) }
 
-func nextAbove(x []float32, threshold float32) int { return nextAboveGo(x, threshold) }
+func markAbove(marks []uint64, x []float32, threshold float32) { markAboveGo(marks, x, threshold) }
 
 func exp(dst, x []float32) { expGo(dst, x) }
 

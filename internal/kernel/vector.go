@@ -68,14 +68,19 @@ func updatePairGo(p, q []float32, keep, g float32) {
 	}
 }
 
-// NextAbove returns the first index with x[i] > threshold, or len(x).
-func NextAbove(x []float32, threshold float32) int { return nextAbove(x, threshold) }
+// MarkAbove sets bit i%64 of marks[i/64] to whether x[i] > threshold, and
+// returns the words that cover x.
+func MarkAbove(marks []uint64, x []float32, threshold float32) []uint64 {
+	marks = marks[:(len(x)+63)/64]
+	markAbove(marks, x, threshold)
+	return marks
+}
 
-func nextAboveGo(x []float32, threshold float32) int {
+func markAboveGo(marks []uint64, x []float32, threshold float32) {
+	clear(marks)
 	for i, v := range x {
 		if v > threshold {
-			return i
+			marks[i/64] |= 1 << (i % 64)
 		}
 	}
-	return len(x)
 }

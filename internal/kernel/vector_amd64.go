@@ -26,7 +26,7 @@ func hadamardAddAVX2(dst []float32, x []float32, y []float32)
 func updatePairAVX2(p []float32, q []float32, keep float32, gain float32)
 
 //go:noescape
-func nextAboveAVX2(x []float32, threshold float32) int
+func markAboveAVX2(marks []uint64, x []float32, threshold float32)
 
 //go:noescape
 func adamAVX2(params []float32, grads []float32, m []float32, v []float32, rate float32, beta1 float32, beta2 float32, epsilon float32, l2 float32, leastGrad float32, leastMoment float32)

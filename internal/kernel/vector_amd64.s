@@ -597,84 +597,51 @@ swept1:
 	VZEROUPPER
 	RET
 
-// func nextAboveAVX2(x []float32, threshold float32) int
-// Requires: AVX, AVX2
-TEXT ·nextAboveAVX2(SB), NOSPLIT, $0-40
-	MOVQ         x_base+0(FP), AX
-	MOVQ         x_len+8(FP), CX
-	VBROADCASTSS threshold+24(FP), Y0
-	XORQ         DX, DX
-	LEAQ         -32(CX), SI
-	CMPQ         DX, SI
+// func markAboveAVX2(marks []uint64, x []float32, threshold float32)
+// Requires: AVX
+TEXT ·markAboveAVX2(SB), NOSPLIT, $0-52
+	MOVQ         marks_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         x_len+32(FP), DX
+	VBROADCASTSS threshold+48(FP), Y0
+	XORQ         BX, BX
+	LEAQ         -64(DX), SI
+	CMPQ         BX, SI
 	JG           done2
 
 loop1:
-	VCMPPS    $0x11, (AX)(DX*4), Y0, Y1
-	VCMPPS    $0x11, 32(AX)(DX*4), Y0, Y2
-	VORPS     Y2, Y1, Y1
-	VCMPPS    $0x11, 64(AX)(DX*4), Y0, Y3
-	VORPS     Y3, Y1, Y1
-	VCMPPS    $0x11, 96(AX)(DX*4), Y0, Y4
-	VORPS     Y4, Y1, Y1
-	VMOVMSKPS Y1, BX
-	TESTL     BX, BX
-	JNZ       near
-	ADDQ      $0x20, DX
-	CMPQ      DX, SI
+	VCMPPS    $0x11, (CX)(BX*4), Y0, Y1
+	VMOVMSKPS Y1, DX
+	MOVB      DL, (AX)
+	VCMPPS    $0x11, 32(CX)(BX*4), Y0, Y1
+	VMOVMSKPS Y1, DX
+	MOVB      DL, 1(AX)
+	VCMPPS    $0x11, 64(CX)(BX*4), Y0, Y1
+	VMOVMSKPS Y1, DX
+	MOVB      DL, 2(AX)
+	VCMPPS    $0x11, 96(CX)(BX*4), Y0, Y1
+	VMOVMSKPS Y1, DX
+	MOVB      DL, 3(AX)
+	VCMPPS    $0x11, 128(CX)(BX*4), Y0, Y1
+	VMOVMSKPS Y1, DX
+	MOVB      DL, 4(AX)
+	VCMPPS    $0x11, 160(CX)(BX*4), Y0, Y1
+	VMOVMSKPS Y1, DX
+	MOVB      DL, 5(AX)
+	VCMPPS    $0x11, 192(CX)(BX*4), Y0, Y1
+	VMOVMSKPS Y1, DX
+	MOVB      DL, 6(AX)
+	VCMPPS    $0x11, 224(CX)(BX*4), Y0, Y1
+	VMOVMSKPS Y1, DX
+	MOVB      DL, 7(AX)
+	ADDQ      $0x08, AX
+	ADDQ      $0x40, BX
+	CMPQ      BX, SI
 	JLE       loop1
 
 done2:
-near:
-	LEAQ -8(CX), SI
-	CMPQ DX, SI
-	JG   done4
-
-loop3:
-	VCMPPS    $0x11, (AX)(DX*4), Y0, Y1
-	VMOVMSKPS Y1, BX
-	TESTL     BX, BX
-	JNZ       hit
-	ADDQ      $0x08, DX
-	CMPQ      DX, SI
-	JLE       loop3
-
-done4:
-	CMPQ         DX, CX
-	JE           finish
-	MOVQ         CX, BX
-	DECQ         BX
-	ANDQ         $0x07, BX
-	INCQ         BX
-	VMOVQ        BX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
-	VMASKMOVPS   (AX)(DX*4), Y1, Y2
-	VCMPPS       $0x11, Y2, Y0, Y2
-	VANDPS       Y1, Y2, Y2
-	VMOVMSKPS    Y2, BX
-	TESTL        BX, BX
-	JNZ          hit
-	MOVQ         CX, DX
-	JMP          finish
-
-hit:
-	BSFL BX, BX
-	ADDQ BX, DX
-
-finish:
-	MOVQ DX, ret+32(FP)
 	VZEROUPPER
 	RET
-
-DATA laneNumbers<>+0(SB)/4, $0x00000000
-DATA laneNumbers<>+4(SB)/4, $0x00000001
-DATA laneNumbers<>+8(SB)/4, $0x00000002
-DATA laneNumbers<>+12(SB)/4, $0x00000003
-DATA laneNumbers<>+16(SB)/4, $0x00000004
-DATA laneNumbers<>+20(SB)/4, $0x00000005
-DATA laneNumbers<>+24(SB)/4, $0x00000006
-DATA laneNumbers<>+28(SB)/4, $0x00000007
-GLOBL laneNumbers<>(SB), RODATA|NOPTR, $32
 
 // func adamAVX2(params []float32, grads []float32, m []float32, v []float32, rate float32, beta1 float32, beta2 float32, epsilon float32, l2 float32, leastGrad float32, leastMoment float32)
 // Requires: AVX, FMA3

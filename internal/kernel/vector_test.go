@@ -110,20 +110,22 @@ func TestSmallCasesWorkedByHand(t *testing.T) {
 	near(t, grad, []float32{8, 2, 2}, 0, "LeakyReLUBackward")
 }
 
-func TestNextAboveFindsTheFirst(t *testing.T) {
+func TestMarkAbove(t *testing.T) {
 	s := newSampler(t)
-	for n := range longest {
-		for want := range n + 1 {
-			x := s.take(n)
+	for n := range 200 {
+		for first := range n + 1 {
+			x, want := s.take(n), make([]uint64, (n+63)/64)
 			for i := range x {
 				// Neither a tie nor NaN is above, and an empty lane's 0 must not be.
 				x[i] = []float32{-2, -1, float32(math.NaN())}[i%3]
-				if i == want || i > want && i%5 == 0 {
-					x[i] = -0.5
+				if i == first || i > first && i%5 == 0 {
+					x[i], want[i/64] = -0.5, want[i/64]+1<<(i%64)
 				}
 			}
-			if got, portable := NextAbove(x, -1), nextAboveGo(x, -1); got != want || portable != want {
-				t.Fatalf("of %d: got %d, and %d in portable Go, want %d", n, got, portable, want)
+			stale, portable := slices.Repeat([]uint64{0xff}, 4), make([]uint64, len(want))
+			markAboveGo(portable, x, -1)
+			if got := MarkAbove(stale, x, -1); !slices.Equal(got, want) || !slices.Equal(portable, want) {
+				t.Fatalf("of %d: got %x, and %x in portable Go, want %x", n, got, portable, want)
 			}
 		}
 	}

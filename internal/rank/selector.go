@@ -3,6 +3,8 @@ package rank
 
 import (
 	"math"
+	"math/bits"
+	"slices"
 
 	"github.com/evenhand-go/evenhand/internal/kernel"
 )
@@ -13,88 +15,104 @@ type Entry struct {
 	Score float32
 }
 
-// worse orders entries by score, and equal scores by item.
-func (e Entry) worse(than Entry) bool {
-	return e.Score < than.Score || e.Score == than.Score && e.Item > than.Item
+// A key is an entry as one number, so that entries compare without a branch.
+// It rises with the score, and among equal scores falls with the item.
+type key uint64
+
+func keyOf(e Entry) key {
+	raw := math.Float32bits(e.Score)
+	if e.Score == 0 {
+		raw = 0 // −0 ties with 0
+	}
+	return key(raw^(uint32(int32(raw)>>31)|1<<31))<<32 | key(^uint32(e.Item))
+}
+
+func (k key) entry() Entry {
+	raw := uint32(k >> 32)
+	return Entry{int32(^uint32(k)), math.Float32frombits(raw ^ (uint32(int32(^raw)>>31) | 1<<31))}
 }
 
 // Hidden is a score that is never selected.
 func Hidden() float32 { return float32(math.Inf(-1)) }
 
+// longestSorted is the longest list for which a pass over all its keys is
+// quicker than the mispredicted branches of a heap.
+const longestSorted = 48
+
 // Selector keeps the best k items offered in ascending order, with ties going
 // to the earlier one. Most scores only meet a running threshold.
 type Selector struct {
-	k int
-	// heap has the worst entry first, once it is full.
-	heap []Entry
-	// floor is the score to beat.
-	floor float32
+	into []Entry
+	// keys has the worst first. It ascends, or if it is long it is a heap.
+	keys []key
 }
 
 // Reset empties s, and makes it keep cap(into) entries in into's storage.
 func (s *Selector) Reset(into []Entry) {
-	*s = Selector{k: cap(into), heap: into[:0], floor: Hidden()}
-	if s.k == 0 {
-		s.floor = -Hidden()
+	s.into, s.keys = into[:0], s.keys[:0]
+	for range cap(into) {
+		s.keys = append(s.keys, keyOf(Entry{Score: Hidden()}))
 	}
 }
 
 // Scan offers the items first, first+1, … with these scores.
 func (s *Selector) Scan(first int, scores []float32) {
-	for at := 0; at < len(scores); at++ {
-		if at += kernel.NextAbove(scores[at:], s.floor); at < len(scores) {
-			s.keep(Entry{int32(first + at), scores[at]})
+	var marks [16]uint64
+	for len(scores) > 0 && len(s.keys) > 0 {
+		// A stretch as long as all before it has about k scores over their floor.
+		n := min(len(scores), max(first, 64), 64*len(marks))
+		for word, marked := range kernel.MarkAbove(marks[:], scores[:n], s.keys[0].entry().Score) {
+			for ; marked != 0; marked &= marked - 1 {
+				at := 64*word + bits.TrailingZeros64(marked)
+				if k := keyOf(Entry{int32(first + at), scores[at]}); len(s.keys) <= longestSorted {
+					insert(s.keys, k)
+				} else if k > s.keys[0] {
+					sink(s.keys, k)
+				}
+			}
 		}
+		first, scores = first+n, scores[n:]
 	}
-}
-
-// Offer offers one item.
-func (s *Selector) Offer(e Entry) {
-	if e.Score > s.floor {
-		s.keep(e)
-	}
-}
-
-func (s *Selector) keep(e Entry) {
-	if len(s.heap) == s.k {
-		sink(s.heap, 0, e)
-	} else if s.heap = append(s.heap, e); len(s.heap) == s.k {
-		heapify(s.heap)
-	} else {
-		return
-	}
-	s.floor = s.heap[0].Score
 }
 
 // Best returns the kept entries, best first. s must be Reset before more use.
 func (s *Selector) Best() []Entry {
-	if len(s.heap) < s.k {
-		heapify(s.heap)
+	if len(s.keys) > longestSorted {
+		slices.Sort(s.keys)
 	}
-	for end := len(s.heap) - 1; end > 0; end-- {
-		last := s.heap[end]
-		s.heap[end] = s.heap[0]
-		sink(s.heap[:end], 0, last)
+	for _, k := range slices.Backward(s.keys) {
+		if e := k.entry(); e.Score > Hidden() {
+			s.into = append(s.into, e)
+		}
 	}
-	return s.heap
+	return s.into
 }
 
-func heapify(heap []Entry) {
-	for at := len(heap)/2 - 1; at >= 0; at-- {
-		sink(heap, at, heap[at])
+// insert adds k to ascending keys, and drops the lowest.
+// Inlined, it would get branches in place of conditional moves.
+//
+//go:noinline
+func insert(keys []key, k key) {
+	k = max(k, keys[0])
+	low := k
+	for i := 1; i < len(keys); i++ {
+		next := keys[i]
+		keys[i-1], low = min(low, next), max(k, next)
 	}
+	keys[len(keys)-1] = low
 }
 
-// sink puts e at or below position at, whose entry is overwritten.
-func sink(heap []Entry, at int, e Entry) {
-	for child := 2*at + 1; child < len(heap); child = 2*at + 1 {
-		if child+1 < len(heap) && heap[child+1].worse(heap[child]) {
+// sink is insert for a heap.
+func sink(heap []key, k key) {
+	at := 0
+	for child := 1; child < len(heap); child = 2*at + 1 {
+		if child+1 < len(heap) && heap[child+1] < heap[child] {
 			child++
 		}
-		if !heap[child].worse(e) {
+		if heap[child] >= k {
 			break
 		}
 		heap[at], at = heap[child], child
 	}
-	heap[at] = e
+	heap[at] = k
 }

@@ -5,7 +5,6 @@ package work
 import (
 	"context"
 	"runtime"
-	"sync"
 	"sync/atomic"
 )
 
@@ -55,12 +54,7 @@ func For(ctx context.Context, n, grain int, body func(worker, lo, hi int)) error
 			body(worker, chunk*grain, min(n, (chunk+1)*grain))
 		}
 	}
-	var others sync.WaitGroup
-	for worker := 1; worker < min(Threads(ctx), chunks); worker++ {
-		others.Go(func() { drain(worker) })
-	}
-	drain(0)
-	others.Wait()
+	together(min(Threads(ctx), chunks), drain)
 	return ctx.Err()
 }
 

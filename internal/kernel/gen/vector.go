@@ -13,7 +13,7 @@ func vectorKernels() {
 	hadamard()
 	hadamardAdd()
 	updatePair()
-	nextAbove()
+	markAbove()
 	adam()
 }
 
@@ -108,43 +108,19 @@ func updatePair() {
 	end()
 }
 
-func nextAbove() {
-	begin("nextAbove", "func(x []float32, threshold float32) int")
-	x, n, threshold := base("x"), length("x"), broadcast(argument("threshold"))
-	i, found := counter(), GP64()
-	compare := func(slot int) vec {
-		v := vector()
-		VCMPPS(less, span{i, slot, lanes}.at(x), threshold, v)
-		return v
-	}
-	leaveIfAny := func(v vec, label string) {
-		VMOVMSKPS(v, found.As32())
-		TESTL(found.As32(), found.As32())
-		JNZ(LabelRef(label))
-	}
-	steps(i, n, 4*lanes, func() {
-		hits := compare(0)
-		for slot := 1; slot < 4; slot++ {
-			VORPS(compare(slot), hits, hits)
+// markAbove takes whole words of 64 numbers.
+func markAbove() {
+	begin("markAbove", "func(marks []uint64, x []float32, threshold float32)")
+	marks, x, n, threshold := base("marks"), base("x"), length("x"), broadcast(argument("threshold"))
+	i, found, above := counter(), GP32(), vector()
+	steps(i, n, 8*lanes, func() {
+		for slot := range 8 {
+			VCMPPS(less, span{i, slot, lanes}.at(x), threshold, above)
+			VMOVMSKPS(above, found)
+			MOVB(found.As8(), Mem{Base: marks, Disp: slot})
 		}
-		leaveIfAny(hits, "near")
+		ADDQ(Imm(8), marks)
 	})
-	Label("near")
-	steps(i, n, lanes, func() { leaveIfAny(compare(0), "hit") })
-	CMPQ(i, n)
-	JE(LabelRef("finish"))
-	mask, tail := lastMask(n), vector()
-	VMASKMOVPS(span{i, 0, lanes}.at(x), mask, tail)
-	VCMPPS(less, tail, threshold, tail)
-	VANDPS(mask, tail, tail)
-	leaveIfAny(tail, "hit")
-	MOVQ(n, i)
-	JMP(LabelRef("finish"))
-	Label("hit")
-	BSFL(found.As32(), found.As32())
-	ADDQ(found, i)
-	Label("finish")
-	Store(i, ReturnIndex(0))
 	end()
 }
 

@@ -115,7 +115,7 @@ func (b *bench) accuracy(j job) (string, error) {
 // threads compares one thread with two, turn about.
 func (b *bench) threads() error {
 	header("Job", "Data", "One thread, s", "Two, s", "Speed-up")
-	return b.eachJob(func(j job) error {
+	compare := func(j job) error {
 		var times [2][]float64
 		for turn := range 2 * b.rounds {
 			seconds, err := b.time(j, 1+turn%2)
@@ -127,5 +127,24 @@ func (b *bench) threads() error {
 		one, two := median(times[0]), median(times[1])
 		row(j.name, j.data, fmt.Sprintf("%.3g", one), fmt.Sprintf("%.3g", two), fmt.Sprintf("%.2f", one/two))
 		return nil
-	})
+	}
+	if err := b.eachJob(compare); err != nil {
+		return err
+	}
+	// On small data, starting and reading are much of the time.
+	b.data = b.dir
+	for _, set := range []struct{ model, flags string }{
+		{"pmf", "--user-count 100000 --item-count 10000"}, {"irt", "--user-count 100000 --item-count 200 --feedback responses"},
+	} {
+		if !b.only.MatchString(set.model) {
+			continue
+		}
+		if _, err := b.evenhand(fmt.Sprintf("generate --rows 10000000 %s --out 10M-%s", set.flags, set.model)); err != nil {
+			return err
+		}
+		if err := compare(job{name: set.model, data: "10M-" + set.model}); err != nil {
+			return err
+		}
+	}
+	return nil
 }

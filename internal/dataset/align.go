@@ -46,20 +46,24 @@ func (d *Dataset) noteMismatch(mismatch string) {
 // Either may be -1.
 func (r Rows) reindexed(from, to []int32) Rows {
 	out := newRows(len(from), r.Len(), r.Value != nil)
-	sorted := true
+	items := out.Item
 	for u, old := range from {
 		if old >= 0 {
-			last := int32(-1)
-			for at := r.Start[old]; at < r.Start[old+1]; at++ {
-				if item := to[r.Item[at]]; item >= 0 {
-					out.push(item, r, at)
-					sorted, last = sorted && item > last, item
+			// Values are copied in runs, since few rows are dropped.
+			run, end := r.Start[old], r.Start[old+1]
+			for at := run; at <= end; at++ {
+				if at < end && to[r.Item[at]] >= 0 {
+					items = append(items, to[r.Item[at]])
+				} else if r.Value != nil {
+					out.Value, run = append(out.Value, r.Value[run:at]...), at+1
 				}
 			}
 		}
-		out.Start[u+1] = out.Len()
+		out.Start[u+1] = len(items)
 	}
-	if !sorted { // Respelled ids may come in another order.
+	out.Item = items
+	if !slices.IsSorted(slices.DeleteFunc(slices.Clone(to), func(item int32) bool { return item < 0 })) {
+		// Respelled ids may come in another order.
 		return out.Transposed(int(slices.Max(to)) + 1).Transposed(len(from))
 	}
 	return out

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/random"
 	"github.com/evenhand-go/evenhand/internal/scorer"
+	"github.com/evenhand-go/evenhand/internal/work"
 )
 
 // stoppingShare of the training rows stand in where there are no validation rows.
@@ -49,16 +51,21 @@ func Train(ctx context.Context, d *dataset.Dataset, name string, seed uint64, se
 		}
 		notes = append(notes, "There are no validation rows, so the stopping point was found on a tenth of the training rows before all were fitted.")
 	}
-	fitted, err := kind.Fit(ctx, problem)
-	if err != nil {
+	// The pass over the rows for these runs while the fit sets up on one core.
+	info := Info{Kind: kind.Name, Task: kind.Task, Settings: settings, Seed: seed, Split: d.Split}
+	var fitted scorer.Fitted
+	cancelled := work.For(ctx, 2, 1, func(_, part, _ int) {
+		if part == 0 {
+			fitted, err = kind.Fit(ctx, problem)
+		} else {
+			info.Fingerprint, info.Scale = trained.Fingerprint(), scaleOf(kind.Task, trained.Train)
+		}
+	})
+	if err := cmp.Or(err, cancelled); err != nil {
 		return nil, nil, err
 	}
 	m := &Model{
-		Info: Info{
-			Kind: kind.Name, Task: kind.Task, Settings: settings, Seed: seed,
-			Split: d.Split, Fingerprint: trained.Fingerprint(), Scale: scaleOf(kind.Task, trained.Train),
-		},
-		Users: trained.Users, Items: trained.Items,
+		Info: info, Users: trained.Users, Items: trained.Items,
 		Vectors: fitted.Vectors, Encoder: fitted.Encoder, StandardErrors: fitted.StandardErrors,
 	}
 	m.SetItemSide(fitted.Scorer, nil)

@@ -1,5 +1,11 @@
 package dataset
 
+import (
+	"context"
+
+	"github.com/evenhand-go/evenhand/internal/work"
+)
+
 // Rows holds interactions by user, each user's items ascending and distinct.
 type Rows struct {
 	// Start has one entry per user and one more: user u's interactions are at
@@ -28,29 +34,49 @@ func (r Rows) Values(u int) []float32 {
 }
 
 // Transposed returns the same interactions by item, with users in Item.
-func (r Rows) Transposed(items int) Rows {
+func (r Rows) Transposed(items int) Rows { return r.TransposedOn(1, items) }
+
+// TransposedOn is Transposed on that many threads, which do not change it.
+func (r Rows) TransposedOn(threads, items int) Rows {
 	out := Rows{Start: make([]int, items+1), Item: make([]int32, r.Len())}
 	if r.Value != nil {
 		out.Value = make([]float32, r.Len())
 	}
-	for _, item := range r.Item {
-		out.Start[item+1]++
+	// Each part of the users counts its rows of an item, and then has a place for them.
+	next := make([][]int, max(1, min(threads, r.Len()/(8*items+1))))
+	eachPart := func(visit func(part, first, end int)) {
+		_ = work.For(work.WithThreads(context.Background(), threads), len(next), 1, func(_, part, _ int) { // never cancelled
+			visit(part, part*r.Users()/len(next), (part+1)*r.Users()/len(next))
+		})
 	}
-	next := make([]int, items)
-	for item := range items {
-		next[item] = out.Start[item]
-		out.Start[item+1] += out.Start[item]
-	}
-	for u := range r.Users() {
-		for at := r.Start[u]; at < r.Start[u+1]; at++ {
-			to := next[r.Item[at]]
-			next[r.Item[at]]++
-			out.Item[to] = int32(u)
-			if r.Value != nil {
-				out.Value[to] = r.Value[at]
+	eachPart(func(part, first, end int) {
+		next[part] = make([]int, items)
+		for u := first; u < end; u++ {
+			for _, item := range r.Items(u) {
+				next[part][item]++
 			}
 		}
+	})
+	for item := range items {
+		at := out.Start[item]
+		for _, places := range next {
+			places[item], at = at, at+places[item]
+		}
+		out.Start[item+1] = at
 	}
+	eachPart(func(part, first, end int) {
+		places := next[part]
+		for u := first; u < end; u++ {
+			for at := r.Start[u]; at < r.Start[u+1]; at++ {
+				to := places[r.Item[at]]
+				places[r.Item[at]]++
+				out.Item[to] = int32(u)
+				if r.Value != nil {
+					out.Value[to] = r.Value[at]
+				}
+			}
+		}
+	})
 	return out
 }
 

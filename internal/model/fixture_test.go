@@ -57,10 +57,11 @@ func writeFixtures(t *testing.T) {
 	pmf := newSample(must(scorer.Find("pmf")), size, 4)
 	folder := filepath.Join("testdata", fmt.Sprint("format", model.FormatVersion))
 	must(0, os.MkdirAll(folder, 0o777))
-	for name, m := range map[string]*model.Model{
-		"plain": pmf.base, "repaired": pmf.fair, "assessment": newSample(must(scorer.Find("irt")), size, 0).base,
-		"imported": must(model.Import(outside(true, true))),
-	} {
+	models := map[string]*model.Model{"repaired": pmf.fair, "imported": must(model.Import(outside(true, true)))}
+	for _, kind := range scorer.Kinds() {
+		models[kind.Name] = newSample(kind, size, 4).base
+	}
+	for name, m := range models {
 		must(0, os.WriteFile(filepath.Join(folder, name+".safetensors"), fileOf(m), 0o666))
 		must(0, os.WriteFile(filepath.Join(folder, name+".json"), append(must(json.MarshalIndent(behaviourOf(m), "", " ")), '\n'), 0o666))
 	}
@@ -72,8 +73,8 @@ func TestOldFilesKeepTheirAnswers(t *testing.T) {
 		writeFixtures(t)
 	}
 	paths := must(filepath.Glob("testdata/format*/*.safetensors"))
-	if len(paths) < 4*model.FormatVersion {
-		t.Fatalf("there are %d fixtures; each format needs four", len(paths))
+	if len(paths) < 9*model.FormatVersion {
+		t.Fatalf("there are %d fixtures; each format needs nine", len(paths))
 	}
 	for _, path := range paths {
 		m, err := model.Load(path)

@@ -25,7 +25,7 @@ const (
 // distribution of ability, so that an item given mostly to a weak class is not
 // taken for a hard one. classes is as in dataset.Attribute.
 func Calibrate(ctx context.Context, answers dataset.Rows, items int, classes []int16) (kernel.Matrix, error) {
-	fit := newCalibration(answers, items, classes)
+	fit := newCalibration(ctx, answers, items, classes)
 	return fit.table, fit.run(ctx, irtEpochs)
 }
 
@@ -67,7 +67,7 @@ func (c *calibration) run(ctx context.Context, limit int) error {
 	return nil
 }
 
-func newCalibration(answers dataset.Rows, items int, classes []int16) *calibration {
+func newCalibration(ctx context.Context, answers dataset.Rows, items int, classes []int16) *calibration {
 	c := &calibration{
 		population: newPopulation(answers.Users(), classes),
 		table:      kernel.NewMatrix(items, 2),
@@ -76,7 +76,7 @@ func newCalibration(answers dataset.Rows, items int, classes []int16) *calibrati
 		ones:       allOnes(),
 		precision:  slopePrecision,
 	}
-	c.byAnswer = c.byUser.Transposed(2 * items)
+	c.byAnswer = c.byUser.TransposedOn(work.Threads(ctx), 2*items)
 	for item := range items {
 		wrong, right := len(c.byAnswer.Items(2*item)), len(c.byAnswer.Items(2*item+1))
 		row := c.table.Row(item)

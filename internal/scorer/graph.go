@@ -24,7 +24,7 @@ type graph [2]dataset.Rows
 
 func newGraph(ctx context.Context, rows dataset.Rows, items int) (graph, error) {
 	rows.Value = nil
-	g := graph{rows, rows.Transposed(items)}
+	g := graph{rows, rows.TransposedOn(work.Threads(ctx), items)}
 	for side := range g {
 		g[side].Value = make([]float32, rows.Len())
 	}

@@ -21,7 +21,7 @@ func fitIRT(ctx context.Context, p Problem) (Fitted, error) {
 		return Fitted{}, fmt.Errorf("irt has one ability, not %d: leave out --dim, or use --model mirt", p.Settings.Dim)
 	}
 	limit := cmp.Or(p.StopAt, p.Settings.Epochs, irtEpochs)
-	fit := newCalibration(p.Train, p.Items, nil)
+	fit := newCalibration(ctx, p.Train, p.Items, nil)
 	fit.precision = setting.Or(p.Settings.Decay, slopePrecision)
 	if err := fit.run(ctx, limit); err != nil {
 		return Fitted{}, err

@@ -63,7 +63,7 @@ type traitFit struct {
 // other traits, so that the first trait stays the general ability.
 func newTraitFit(ctx context.Context, p Problem, r recipe) (*traitFit, error) {
 	const roughEpochs, startingSlope = 4, 0.15
-	rough := newCalibration(p.Train, p.Items, nil)
+	rough := newCalibration(ctx, p.Train, p.Items, nil)
 	if err := rough.run(work.WithListener(ctx, nil), roughEpochs); err != nil {
 		return nil, err
 	}
@@ -78,7 +78,7 @@ func newTraitFit(ctx context.Context, p Problem, r recipe) (*traitFit, error) {
 		}
 	}
 	f := &traitFit{
-		traits: newTraits(table), byUser: p.Train, byItem: p.Train.Transposed(p.Items), valid: p.Valid,
+		traits: newTraits(table), byUser: p.Train, byItem: p.Train.TransposedOn(work.Threads(ctx), p.Items), valid: p.Valid,
 		means:       kernel.NewMatrix(p.Train.Users(), dim+1),
 		covariances: kernel.NewMatrix(p.Train.Users(), dim*dim),
 		velocity:    kernel.NewMatrix(p.Items, dim+1),

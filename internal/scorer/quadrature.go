@@ -47,11 +47,12 @@ func (g *quadrature) moments(weights []float32) (mean, spread float64) {
 // right one.
 func answerCodes(codes, items []int32, values []float32) []int32 {
 	for j, item := range items {
-		code := 2 * item
+		// Written so, it compiles without a branch that would often be mispredicted.
+		var right int32
 		if values[j] > 0.5 {
-			code++
+			right = 1
 		}
-		codes = append(codes, code)
+		codes = append(codes, 2*item+right)
 	}
 	return codes
 }

@@ -96,7 +96,7 @@ func (r refit) byRidge(ctx context.Context) (kernel.Matrix, error) {
 	if err != nil {
 		return kernel.Matrix{}, err
 	}
-	byItem := misses.Transposed(change.Rows)
+	byItem := misses.TransposedOn(work.Threads(ctx), change.Rows)
 	return change, work.For(ctx, change.Rows, 64, func(_, lo, hi int) {
 		gram := kernel.NewMatrix(change.Cols, change.Cols)
 		for item := lo; item < hi; item++ {

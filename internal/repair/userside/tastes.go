@@ -27,7 +27,7 @@ const (
 // Who touched what tells more about a person than a vector fitted to ratings.
 func tastes(ctx context.Context, train dataset.Rows, users []int32, seed uint64) (kernel.Matrix, error) {
 	byUser, items := weightedHistories(train, users, seed)
-	byItem := byUser.Transposed(items)
+	byItem := byUser.TransposedOn(work.Threads(ctx), items)
 	scores := kernel.NewMatrix(len(users), tasteRank)
 	stream := random.NewStream(seed, "tastes", 0)
 	for i := range scores.Data {

@@ -1,0 +1,41 @@
+package scorer
+
+import (
+	"testing"
+
+	"github.com/evenhand-go/evenhand/internal/dataset"
+	"github.com/evenhand-go/evenhand/internal/nn/gradcheck"
+	"github.com/evenhand-go/evenhand/internal/random"
+)
+
+// The contract suite checks each scorer's gradients. These are the others.
+
+func TestPairEncoderGradient(t *testing.T) {
+	const dim = 5
+	table := randomTable(40, dim, dim, 1, random.NewStream(1, "table", 0))
+	items, u, gradient := []int32{2, 7, 30}, table.Row(3), make([]float32, dim)
+	f := &pairFolder{newPairEncoder(table, priorOf(40, 0.01)), items, make([]float32, len(items)), make([]float32, dim)}
+	loss := func() float64 { return f.loss(u, gradient) }
+	loss()
+	gradcheck.Check(t, "user", u, gradient, loss)
+}
+
+func TestDiagnosisNetworkGradient(t *testing.T) {
+	rows := dataset.Rows{Start: []int{0, 3}, Item: []int32{0, 1, 2}, Value: []float32{1, 0, 1}}
+	skills := dataset.Groups{Names: []string{"a", "b"}, Of: [][]int32{{0}, {0, 1}, {1}}}
+	f := newDiagnosisFit(Problem{Train: rows, Items: 3, Skills: skills}, ncdRecipe())
+	s, weights, scores := f.shards[0], []float32{1, -2, 0.5}, make([]float32, 3)
+	loss := func() (sum float64) {
+		s.pass.dropout, s.pass.stream = 0.2, random.NewStream(1, "dropout", 0)
+		s.pass.Score([]float32{0.8, -0.5}, rows.Item, scores)
+		for j, score := range scores {
+			sum += float64(weights[j] * score)
+		}
+		return sum
+	}
+	loss()
+	s.pass.backToInput(rows.Item, weights)
+	s.pass.addItemGradient(rows.Item, weights, s.dItems)
+	s.pass.addNetGradient(rows.Item, weights, s.dNet)
+	gradcheck.Check(t, "items and network", f.params, s.gradient, loss)
+}

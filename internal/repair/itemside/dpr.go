@@ -23,9 +23,10 @@ const (
 // fitDPR is Debiased Personalized Ranking (Zhu, Wang and Caverlee 2020): it
 // trains the model on against an adversary that tells groups from scores.
 func fitDPR(ctx context.Context, g *gauge) (Fix, error) {
-	defaults := schedule{alpha: 30, steps: 300, rate: 0.018}
+	defaults := schedule{alpha: 60, steps: 300, rate: 0.018}
 	if g.Goal == REO {
-		defaults = schedule{alpha: 1, steps: 200, rate: 0.018}
+		// The loss is a sum over the groups, so very few need more weight.
+		defaults = schedule{alpha: max(1, 4.5/float64(len(g.Groups.Names))), steps: 200, rate: 0.018}
 	}
 	a := newAdversary(g.Seed, setting.Or(g.Settings.AdversaryDepth, 4), len(g.Groups.Names))
 	return retrain(ctx, g, "dpr", defaults, a, g.balancedWeights())

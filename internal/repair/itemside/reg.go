@@ -10,9 +10,9 @@ import (
 // fitReg is dpr with a penalty on the gaps between the groups' mean scores in
 // place of the adversary.
 func fitReg(ctx context.Context, g *gauge) (Fix, error) {
-	defaults := schedule{alpha: 30, steps: 300, rate: 0.018}
+	defaults := schedule{alpha: 500, steps: 300, rate: 0.018}
 	if g.Goal == REO {
-		defaults = schedule{alpha: 1, steps: 200, rate: 0.018}
+		defaults = schedule{alpha: 0.2, steps: 200, rate: 0.018}
 	}
 	return retrain(ctx, g, "reg", defaults, meanGaps{}, slices.Repeat([]float32{1}, g.items()))
 }

@@ -117,7 +117,7 @@ func (e *erasure) penalties(r eraseRecipe) (linear, curved float64) {
 	// Few labels leave more that is not seen, so less may stay of what is seen.
 	strength := r.strength * (0.6 + 120/(leastPrecision(e.given)+priorPrecision))
 	// The linear weight stops at 1, under which even a plain gap would be kept.
-	return strength * max(1, 100*math.Pow(contrasts, -1.33)), strength * r.kernelWeight * 2.5 / contrasts
+	return strength * max(1, 100*math.Pow(contrasts, -1.33)), strength * r.kernelWeight * 2.5 * math.Pow(contrasts, -1.1)
 }
 
 // directions returns a column for each direction that the best linear filter keeps.

@@ -202,7 +202,7 @@ func (d *Dataset) keepSplit(s *settings) {
 	for p, part := range d.parts() {
 		d.Split.Shares[p] = 100 * float64(part.Len()) / float64(total)
 	}
-	if s.Options.Split != "" || s.split.By == byTime {
+	if s.Split != "" || s.split.By == byTime {
 		d.note("The data came split, so --split and --split-by do not apply.")
 	}
 	if n := d.Valid.overlap(d.Train) + d.Test.overlap(d.Train); n > 0 {

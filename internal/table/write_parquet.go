@@ -16,7 +16,7 @@ type orderedGroup struct {
 func (g orderedGroup) Fields() []parquet.Field { return g.fields }
 
 type parquetRows struct {
-	writer  *parquet.Writer
+	writer  *parquet.GenericWriter[struct{}]
 	columns []Column
 	// values holds the rows of one batch, end to end.
 	values []parquet.Value
@@ -32,7 +32,7 @@ func newParquet(w io.Writer, columns []Column) (sink, error) {
 		root.Group[column.Name] = nodes[column.Kind]
 		root.fields = append(root.fields, parquet.Group{column.Name: nodes[column.Kind]}.Fields()...)
 	}
-	writer := parquet.NewWriter(w, parquet.NewSchema("table", root),
+	writer := parquet.NewGenericWriter[struct{}](w, parquet.NewSchema("table", root),
 		parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(int64(groupCells/len(columns))))
 	return &parquetRows{writer: writer, columns: columns, values: make([]parquet.Value, 0, batchCells+len(columns))}, nil
 }

@@ -58,7 +58,7 @@ func (f File) layoutOf(t *table.Table) (layout, error) {
 	l := layout{Table: t, id: max(0, dataset.IDColumn(t.Header, f.Kind))}
 	for column, name := range t.Header {
 		// A column of row numbers, which pandas adds, is no part of a vector.
-		if column != l.id && !(t.Recognised && dataset.IsIndex(name)) {
+		if column != l.id && (!t.Recognised || !dataset.IsIndex(name)) {
 			l.numbers = append(l.numbers, column)
 		}
 	}

@@ -113,7 +113,7 @@ func TestEraseKeepsMoreWithMoreLabels(t *testing.T) {
 		job.Settings.NoInfer = true
 		kept = append(kept, must(fitErase(t.Context(), job)).Filter.Back.W.Rows)
 	}
-	if !(kept[0] < kept[1] && kept[1] < kept[2]) {
+	if kept[0] >= kept[1] || kept[1] >= kept[2] {
 		t.Errorf("dimensions kept: %v", kept)
 	}
 }

@@ -37,17 +37,17 @@ func fairLISA() adversarial {
 
 // comFair is the method of Bose and Hamilton (ICML 2019).
 func comFair() adversarial {
-	return adversarial{name: "comfair", defaultLambda2: 6, composed: true, subsets: true}
+	return adversarial{name: "comfair", defaultLambda2: 15, composed: true, subsets: true}
 }
 
 // fairGo is the method of Wu et al. (WWW 2021).
 func fairGo() adversarial {
-	return adversarial{name: "fairgo", defaultLambda2: 6, composed: true, graph: true}
+	return adversarial{name: "fairgo", defaultLambda2: 1.5, composed: true, graph: true}
 }
 
 // fairGoLISA is fairGo with fairLISA's entropy on both inputs.
 func fairGoLISA() adversarial {
-	return adversarial{name: "fairgo+fairlisa", defaultLambda2: 6, defaultLambda3: 3, composed: true, graph: true}
+	return adversarial{name: "fairgo+fairlisa", defaultLambda2: 1.5, defaultLambda3: 0.75, composed: true, graph: true}
 }
 
 // fairGNN is the method of Dai and Wang (WSDM 2021).

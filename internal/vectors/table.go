@@ -26,7 +26,7 @@ type layout struct {
 
 func (f File) scanTable(ctx context.Context, visit func(Block) error) error {
 	t, err := table.Open(table.Path(f.Path), table.Options{
-		Encoding: f.Encoding,
+		Encoding: f.Encoding, SkipTotal: true,
 		IsHeader: func(cells []string) bool { return dataset.IDColumn(cells, f.Kind) >= 0 },
 	})
 	if err != nil {
@@ -37,7 +37,7 @@ func (f File) scanTable(ctx context.Context, visit func(Block) error) error {
 	if err != nil {
 		return err
 	}
-	return table.Scan(ctx, t, func(_ int, rows *table.Rows) (b Block, err error) {
+	err = table.Scan(ctx, t, func(_ int, rows *table.Rows) (b Block, err error) {
 		b.Vectors = kernel.Matrix{Cols: l.dim}
 		for err == nil && rows.Next() {
 			err = l.parse(rows, &b)
@@ -49,6 +49,10 @@ func (f File) scanTable(ctx context.Context, visit func(Block) error) error {
 		}
 		return visit(b)
 	})
+	if err == nil && t.Total {
+		return fmt.Errorf("%s ends in what seems a row of totals; remove it, or if it is a %s, move it up", f.Path, f.Kind)
+	}
+	return err
 }
 
 func (f File) layoutOf(t *table.Table) (layout, error) {
@@ -57,8 +61,8 @@ func (f File) layoutOf(t *table.Table) (layout, error) {
 	}
 	l := layout{Table: t, id: max(0, dataset.IDColumn(t.Header, f.Kind))}
 	for column, name := range t.Header {
-		// A column of row numbers, which pandas adds, is no part of a vector.
-		if column != l.id && (!t.Recognised || !dataset.IsIndex(name)) {
+		// Neither pandas' row numbers nor names and remarks are part of a vector.
+		if column != l.id && (!t.Recognised || !dataset.IsIndex(name) && !isText(t.Sample, column)) {
 			l.numbers = append(l.numbers, column)
 		}
 	}
@@ -73,6 +77,20 @@ func (f File) layoutOf(t *table.Table) (layout, error) {
 		l.listed, l.dim = true, max(1, len(listed([]byte(first[l.numbers[0]]))))
 	}
 	return l, f.checkDim(l.dim)
+}
+
+// isText reports whether a column has words, and no number or list of numbers.
+func isText(sample [][]string, column int) (words bool) {
+	for _, row := range sample {
+		if column >= len(row) || table.IsMissing(row[column]) {
+			continue
+		}
+		if first := listed([]byte(row[column])); len(first) > 0 && table.IsNumber(string(first[0])) {
+			return false
+		}
+		words = true
+	}
+	return words
 }
 
 // isHeader reports whether a first row names the columns, be it only as pandas

@@ -38,6 +38,8 @@ func loadAffine(from tensor.Set, in, out int) Affine {
 // The code is kept as a step of its own: rounding in one merged matrix would
 // let a trace of the removed directions through.
 type Filter struct {
+	// Length, if not zero, is what x is scaled to first.
+	Length float32
 	Linear Affine
 	// Hidden and Mix are empty in a linear filter.
 	Hidden Affine
@@ -50,6 +52,9 @@ type Filter struct {
 // ApplyBlock filters the rows of x on the calling goroutine. A row gets the
 // same bits in any company. A row of zeros stands for no user, and stays so.
 func (f Filter) ApplyBlock(x kernel.Matrix) kernel.Matrix {
+	if f.Length > 0 {
+		x = AtLength(x, f.Length)
+	}
 	code := f.Linear.apply(x)
 	if f.Mix.Rows > 0 {
 		hidden := f.Hidden.apply(x)
@@ -68,6 +73,16 @@ func (f Filter) ApplyBlock(x kernel.Matrix) kernel.Matrix {
 // Apply is ApplyBlock on all cores.
 func (f Filter) Apply(ctx context.Context, x kernel.Matrix) (kernel.Matrix, error) {
 	return inBlocks(ctx, x, f.ApplyBlock)
+}
+
+// AtLength returns x with each row that is not zero scaled to this length.
+func AtLength(x kernel.Matrix, length float32) kernel.Matrix {
+	x = x.Clone()
+	for i := range x.Rows {
+		normalise(x.Row(i))
+		kernel.Scale(length, x.Row(i))
+	}
+	return x
 }
 
 // IsZero reports whether every coordinate of a vector is zero.
@@ -93,6 +108,9 @@ func CountZero(x kernel.Matrix) (n int) {
 func (f Filter) save(to tensor.Set) {
 	f.Linear.save(to.Under("linear"))
 	f.Back.save(to.Under("back"))
+	if f.Length > 0 {
+		to.PutVector("length", []float32{f.Length})
+	}
 	if f.Mix.Rows > 0 {
 		f.Hidden.save(to.Under("hidden"))
 		to.Put("mix", f.Mix)
@@ -103,6 +121,11 @@ func (f Filter) save(to tensor.Set) {
 func loadFilter(from tensor.Set, dim int) Filter {
 	f := Filter{Linear: loadAffine(from.Under("linear"), dim, tensor.AnySize)}
 	f.Back = loadAffine(from.Under("back"), f.Linear.W.Cols, dim)
+	if from.Has("length") {
+		if length := from.Vector("length", 1); length != nil {
+			f.Length = length[0]
+		}
+	}
 	if from.Has("mix") {
 		f.Hidden = loadAffine(from.Under("hidden"), dim, tensor.AnySize)
 		f.Mix = from.Get("mix", f.Hidden.W.Cols, f.Linear.W.Cols)

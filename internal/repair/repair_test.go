@@ -137,6 +137,23 @@ func TestImportedModelKeepsItsItemsAndDimension(t *testing.T) {
 	}
 }
 
+func TestAnImportedRankersLengthsDoNotMatter(t *testing.T) {
+	own, d := trained(t, "bpr", 1500)
+	stretched := own.Vectors.Clone()
+	for u := range stretched.Rows {
+		kernel.Scale(float32(math.Pow(4, float64(u%5))), stretched.Row(u))
+	}
+	m := must(model.Import(model.Outside{
+		Users: model.Side{IDs: own.Users, Vectors: stretched},
+		Items: model.Side{IDs: own.Items, Vectors: own.Plain.Items().Columns(0, own.Vectors.Cols)},
+	}))
+	saved := file(t, must(Run(t.Context(), m, d, protect("gender"))).Model)
+	fair := must(model.Read(bytes.NewReader(saved), int64(len(saved))))
+	if !slices.Equal(fair.Filtered(own.Vectors).Data, fair.Vectors.Data) || leak(t, fair, fair, d, "gender") > 0.58 {
+		t.Errorf("a vector's length changes what it is filtered to, or the leak is %.3f", leak(t, fair, fair, d, "gender"))
+	}
+}
+
 func TestBothSidesHoldInAnyOrder(t *testing.T) {
 	m, d := trained(t, "bpr", 2000)
 	users, items, both := protect("gender"), Options{Balance: "groups", Seed: 1}, protect("gender")

@@ -6,7 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 
+	"github.com/evenhand-go/evenhand/internal/kernel"
 	"github.com/evenhand-go/evenhand/internal/model"
 	"github.com/evenhand-go/evenhand/internal/repair/userside"
 	"github.com/evenhand-go/evenhand/internal/scorer"
@@ -28,11 +31,20 @@ func (r *repairer) repairUsers(ctx context.Context, method userside.Method) erro
 	if record.Settings, err = json.Marshal(o.Users); err != nil {
 		return err
 	}
-	fix, err := r.fit(ctx, method, userside.Job{
+	job, length := userside.Job{
 		Model: before, Train: r.data.Train, Valid: r.data.Valid, Labels: labels, Seed: o.Seed, Settings: o.Users,
-	})
+	}, commonLength(before)
+	if length > 0 {
+		job.Model = before.Copy()
+		job.Model.Vectors = model.AtLength(before.Vectors, length)
+		r.Notes = append(r.Notes, "Every user vector is first scaled to one length. That changes no list, but scores no longer compare between users.")
+	}
+	fix, err := r.fit(ctx, method, job)
 	if err != nil {
 		return err
+	}
+	if fix.Filter != nil {
+		fix.Filter.Length = length
 	}
 	after, err := fix.Apply(ctx, before)
 	if err != nil {
@@ -52,6 +64,24 @@ func (r *repairer) repairUsers(ctx context.Context, method userside.Method) erro
 		r.note("Where groups really differ in attainment, %s removes ability along with the attribute: compare the predicted and observed gaps in the audit.", method.Name)
 	}
 	return nil
+}
+
+// commonLength returns the typical length of an imported ranker's user vectors
+// if no list depends on it, and otherwise 0. Lengths can follow activity over
+// orders of magnitude, and a filter would then serve only the longest.
+func commonLength(m *model.Model) float32 {
+	if m.Kind != model.Imported || m.Task != scorer.Ranking || m.Plain == nil || m.Source.Cosine || len(m.Filters) > 0 {
+		return 0
+	}
+	items := m.Plain.Items()
+	if biases := items.Columns(items.Cols-1, items.Cols).Data; slices.Min(biases) != slices.Max(biases) {
+		return 0
+	}
+	var sum float64
+	for u := range m.Vectors.Rows {
+		sum += math.Sqrt(float64(kernel.Dot(m.Vectors.Row(u), m.Vectors.Row(u))))
+	}
+	return float32(sum / float64(m.Vectors.Rows))
 }
 
 func (r *repairer) fit(ctx context.Context, method userside.Method, job userside.Job) (fix userside.Fix, err error) {

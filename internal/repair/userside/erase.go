@@ -33,6 +33,8 @@ type eraseRecipe struct {
 	steps, units int
 	rate         float64
 	refit        bool
+	// persist lets erase try harder where its first filter fails.
+	persist bool
 }
 
 func newEraseRecipe(job Job) (eraseRecipe, error) {
@@ -40,6 +42,7 @@ func newEraseRecipe(job Job) (eraseRecipe, error) {
 	r := eraseRecipe{
 		strength: cmp.Or(s.Strength, 1), kernelWeight: setting.Or(s.KernelWeight, 1), keep: s.Keep,
 		steps: cmp.Or(s.FilterSteps, 100), units: setting.Or(s.FilterHidden, 32), rate: cmp.Or(s.FilterRate, 0.015),
+		persist: s.Keep == 0 && s.Strength == 0 && s.KernelWeight == nil && s.FilterSteps == 0 && s.FilterHidden == nil,
 	}
 	for _, number := range []struct {
 		flag        string
@@ -76,8 +79,10 @@ type erasure struct {
 	*cohort
 	job   Job
 	given []disclosure
-	// signals is empty where nothing may be inferred.
-	signals kernel.Matrix
+	// estimates holds each attribute's class probabilities. It and signals are
+	// empty where nothing may be inferred.
+	estimates []kernel.Matrix
+	signals   kernel.Matrix
 	// gaps holds the gaps between classes, in a row for each coordinate.
 	gaps kernel.Matrix
 }
@@ -99,7 +104,13 @@ func newErasure(ctx context.Context, job Job) (*erasure, error) {
 	if err != nil {
 		return nil, err
 	}
-	if e.signals, err = k.signals(ctx, e.given); err != nil {
+	e.estimates = make([]kernel.Matrix, len(e.given))
+	for i, d := range e.given {
+		if e.estimates[i], err = k.estimate(ctx, d); err != nil {
+			return nil, err
+		}
+	}
+	if e.signals, err = signals(ctx, e.given, e.estimates); err != nil {
 		return nil, err
 	}
 	e.gaps, err = linalg.CrossCovariance(ctx, e.coords, e.signals, nil, nil, nil)
@@ -158,8 +169,14 @@ func (e *erasure) fit(ctx context.Context, r eraseRecipe) (Fix, error) {
 	if err != nil {
 		return Fix{}, err
 	}
-	fix := Fix{Inferred: !e.job.Settings.NoInfer, Notes: append(slices.Clone(e.notes), e.describe(directions.Cols))}
-	if fix.Filter, err = e.filter(ctx, r, directions); err == nil && r.refit {
+	var filter *model.Filter
+	if r.persist {
+		filter, directions, err = e.persist(ctx, r, directions)
+	} else {
+		filter, err = e.filter(ctx, r, directions)
+	}
+	fix := Fix{Filter: filter, Inferred: !e.job.Settings.NoInfer, Notes: append(slices.Clone(e.notes), e.describe(directions.Cols))}
+	if err == nil && r.refit {
 		fix.Items, err = refitItems(ctx, e.job, fix.Filter)
 	}
 	return fix, err

@@ -86,6 +86,21 @@ func TestEraseHidesPlantedLeaksOfNewUsers(t *testing.T) {
 	}
 }
 
+// The class follows the first coordinate, which the next three give back.
+func TestErasePersistsAgainstACurvedLeak(t *testing.T) {
+	onSheet := func(v []float32, class float32) {
+		v[0] = 1.2 + 0.6*class + 0.3*v[0]
+		scale := v[0] / float32(math.Sqrt(float64(kernel.Dot(v[1:4], v[1:4]))))
+		kernel.Scale(scale, v[1:4])
+	}
+	job := plantedJob(3000, 1000, 8, onSheet)
+	persisted, _ := onStrangers(t, must(fitErase(t.Context(), job)).Filter, 8, onSheet)
+	job.Settings.Strength = 1
+	if once, _ := onStrangers(t, must(fitErase(t.Context(), job)).Filter, 8, onSheet); persisted > 0.6 || persisted > once-0.03 {
+		t.Errorf("the leak is %.3f after one try, and %.3f after more", once, persisted)
+	}
+}
+
 func TestEraseKeepsVectorsThatTellNothing(t *testing.T) {
 	nothing := func([]float32, float32) {}
 	fix := must(fitErase(t.Context(), plantedJob(2000, 1000, 8, nothing)))

@@ -86,13 +86,10 @@ func sizes(job Job, c *cohort) kernel.Matrix {
 // signals returns a centred row per user whose covariance with any feature
 // estimates the gaps between classes in that feature, for all attributes. It
 // stands for people's attributes, and must never leave memory.
-func (k clues) signals(ctx context.Context, given []disclosure) (kernel.Matrix, error) {
+func signals(ctx context.Context, given []disclosure, estimates []kernel.Matrix) (kernel.Matrix, error) {
 	parts := make([]kernel.Matrix, len(given))
 	for i, d := range given {
-		var err error
-		if parts[i], err = k.estimate(ctx, d); err != nil {
-			return kernel.Matrix{}, err
-		}
+		parts[i] = estimates[i].Clone()
 		d.correct(parts[i])
 		scaleColumns(parts[i], d.scales())
 	}

@@ -60,7 +60,7 @@ func eraseLadder(ctx context.Context, job Job) (ladder, error) {
 	}
 	l := ladder{fit: func(ctx context.Context, step rung) (Fix, error) {
 		r := recipe
-		r.keep, r.strength = step.keep, step.strength
+		r.keep, r.strength, r.persist = step.keep, step.strength, false
 		return e.fit(ctx, r)
 	}}
 	for _, factors := range []struct{ keep, strength float64 }{

@@ -1,0 +1,12 @@
+title: Every model, and the default repairs
+data-root: ../../shared/data
+data: ml-1m
+seeds: [1, 2, 3]
+grids:
+  - {models: [pmf, ncf, lightgcn, bpr], methods: [none, erase], settings: {protect: gender, simulate-known: 0.2}}
+  - {models: pmf, methods: erase, settings: {protect: gender, simulate-known: 0.2, no-infer: true}}
+  - {models: bpr, methods: [none, "erase,offset"], settings: {protect: gender, simulate-known: 0.2, balance: genres}}
+  - {data: [pisa2009, pisa2015-science, pisa2015-math, timss2011-aut], models: [irt, mirt]}
+  - {data: [pisa2015-math, timss2011-aut], models: ncd}
+figures: [rmse, f1, auc, leak.gender, shuffled.gender, list_leak.gender, rsp]
+charts: []

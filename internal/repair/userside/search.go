@@ -78,9 +78,10 @@ func Search(ctx context.Context, method Method, job Job, limit float64) (Fix, Cu
 			return Fix{}, nil, err
 		}
 		// With twice the labels a method may keep a direction that it dropped in
-		// both halves, so the final fit is probed too. This can only read low.
-		final, err := probeFolds(ctx, folds, fix)
-		if err != nil || final.Leak <= limit {
+		// both halves, and probes may find a curved leak that they missed. So the
+		// final fit is probed too, on all the labels.
+		final, err := probeAll(ctx, job, fix)
+		if err != nil || final.High <= limit {
 			curve[chosen].Chosen = true
 			return fix, curve, err
 		}
@@ -88,15 +89,17 @@ func Search(ctx context.Context, method Method, job Job, limit float64) (Fix, Cu
 	return Fix{}, nil, &Unmet{curve, whyUnmet(method, job, curve[0], limit)}
 }
 
-// probeFolds returns the worst leak of one fix among the users of every fold.
-func probeFolds(ctx context.Context, folds []searchFold, fix Fix) (point Point, err error) {
-	leaks := make([][]probe.Result, len(folds))
-	for i, f := range folds {
-		if leaks[i], err = f.leaks(work.WithListener(ctx, nil), fix); err != nil {
-			return point, err
-		}
+// probeAll returns the worst leak of a fix among the users that it was fitted to.
+func probeAll(ctx context.Context, job Job, fix Fix) (point Point, err error) {
+	all := searchFold{job: job}
+	for _, attribute := range job.Labels {
+		all.targets = append(all.targets, targetOf(attribute))
 	}
-	err = point.setWorst(folds[0].job.Labels, leaks)
+	all.sample()
+	leaks, err := all.leaks(work.WithListener(ctx, nil), fix)
+	if err == nil {
+		err = point.setWorst(job.Labels, [][]probe.Result{leaks})
+	}
 	return point, err
 }
 

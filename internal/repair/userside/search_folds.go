@@ -47,12 +47,17 @@ func newFolds(job Job, limit float64) ([]searchFold, error) {
 			}
 			f.job.Labels[a].Of, f.targets = seen, append(f.targets, target)
 		}
-		f.held = probe.Sample(f.targets, job.Seed)
-		for a, target := range f.targets {
-			f.targets[a] = target.Gather(f.held)
-		}
+		f.sample()
 	}
 	return folds, nil
+}
+
+// sample chooses held, and narrows the targets from all users to those.
+func (f *searchFold) sample() {
+	f.held = slices.DeleteFunc(probe.Sample(f.targets, f.job.Seed), func(u int32) bool { return model.IsZero(f.job.Model.Vectors.Row(int(u))) })
+	for a, target := range f.targets {
+		f.targets[a] = target.Gather(f.held)
+	}
 }
 
 // dealUsers returns each user's fold, or −1 for one without a label or a vector.

@@ -112,6 +112,19 @@ func BenchmarkGather(b *testing.B) {
 	}
 }
 
+func BenchmarkDescendCells(b *testing.B) {
+	s := newSampler(b)
+	const height, width, count = 512, 64, 4096
+	side := func() *Side {
+		return &Side{Table: s.heap(height, width), Rate: slices.Repeat([]float32{1e-6}, width), Decay: make([]float32, height)}
+	}
+	users, items, rows, cells := side(), side(), s.rows(2*count, height), make([]Cell, count)
+	for i := range cells {
+		cells[i] = Cell{User: rows[2*i], Item: rows[2*i+1], Value: 1}
+	}
+	measure(b, "64", 12*width*count, func() { DescendCells(users, items, cells) })
+}
+
 func BenchmarkVector(b *testing.B) {
 	s := newSampler(b)
 	for _, n := range []int{3, 9, 65, 1024} {

@@ -18,6 +18,9 @@ const (
 	// stripeItems is the fewest items of a stripe, which keeps the negatives
 	// that are drawn from one varied.
 	stripeItems = 32
+	// mostStripes is also the most cores that descend at once. With more, a user
+	// would be fetched from memory for nearly every cell.
+	mostStripes = 32
 )
 
 // A grid cuts users and items into equally many stripes, and so the training
@@ -36,7 +39,7 @@ type grid struct {
 
 // newGrid sizes a grid for cells that each cost as much as cost ratings.
 func newGrid(rows dataset.Rows, items, cost int) *grid {
-	side := max(1, min(int(math.Sqrt(float64(rows.Len()*cost/blockCells))), items/stripeItems))
+	side := max(1, min(int(math.Sqrt(float64(rows.Len()*cost/blockCells))), items/stripeItems, mostStripes))
 	return &grid{
 		rows: rows, side: side, firstUser: evenCuts(rows.Start, side),
 		cells: make([]kernel.Cell, rows.Len()), ends: make([]int, side*side),

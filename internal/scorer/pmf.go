@@ -81,7 +81,10 @@ func newFactoriser(ctx context.Context, p Problem, dim int, userPenalty, itemPen
 		for i := range cells {
 			cells[i].Value = f.scale.standard(cells[i].Value)
 		}
-		shuffleInPlace(cells, random.NewStream(p.Seed, "cells", block))
+		// A user's cells stay near enough together for the cache.
+		for window := range slices.Chunk(cells, 2*blockCells) {
+			shuffleInPlace(window, random.NewStream(p.Seed, "cells", block))
+		}
 	})
 }
 

@@ -14,6 +14,9 @@ const (
 	allowedGap, allowedGapOfLabels = 0.19, 0.165
 	// priorPrecision says how small the gap in one direction tends to be anyway.
 	priorPrecision = 30
+	// enoughGain is the share of all gains past which no direction is kept. The
+	// rest add nothing to scores, and can give the removed direction back.
+	enoughGain = 0.99
 )
 
 // bestDirections solves erase's problem for a linear filter. gaps has a row per
@@ -88,6 +91,9 @@ func affordable(gains []float32, given []disclosure, allowed float64) int {
 	precision := leastPrecision(given)
 	var sum float64
 	for kept, gain := range gains {
+		if sum > enoughGain*float64(kernel.Sum(gains)) {
+			return kept
+		}
 		sum += float64(gain)
 		count := float64(kept + 1)
 		if count > allowed*(precision+priorPrecision)*math.Sqrt(count*float64(gain)/sum) {

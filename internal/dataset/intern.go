@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"hash/maphash"
 	"slices"
+
+	"github.com/evenhand-go/evenhand/internal/work"
 )
 
 // interner numbers distinct strings in the order that they arrive. It is a few
@@ -66,7 +68,7 @@ func (in *interner) add(s []byte) int32 {
 
 func (in *interner) grow() {
 	old := in.slots
-	in.slots, in.shift = make([]slot, 2*len(old)), in.shift-1
+	in.slots, in.shift = work.Large[slot](2*len(old)), in.shift-1
 	for _, s := range old {
 		if s.key == 0 {
 			continue

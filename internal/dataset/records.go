@@ -85,7 +85,7 @@ func (r *records) byUser(ctx context.Context, users int) (Rows, []float64, error
 // scatter moves one column to its rows' places. It stops early if ctx ends.
 func scatter[T any](ctx context.Context, r *records, column func(*batch) *[]T) []T {
 	release(r.size)
-	out := make([]T, r.size)
+	out := work.Large[T](r.size)
 	_ = work.For(ctx, len(r.batches), 1, func(_, i, _ int) {
 		from := column(&r.batches[i])
 		for j, place := range r.batches[i].user {

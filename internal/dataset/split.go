@@ -33,7 +33,7 @@ const userGrain = 256
 func (d *Dataset) divide(ctx context.Context, all Rows, times []float64) error {
 	users, items := d.Users.hashes(d.Split.Seed, "user"), d.Items.hashes(d.Split.Seed, "item")
 	draw := func(u, at int) float64 { return random.Unit(random.Mix(users[u] + items[all.Item[at]])) }
-	parts, partOf := d.parts(), make([]uint8, all.Len())
+	parts, partOf := d.parts(), work.Large[uint8](all.Len())
 	for _, part := range parts {
 		*part = Rows{Start: make([]int, all.Users()+1)}
 	}
@@ -69,9 +69,9 @@ func (d *Dataset) divide(ctx context.Context, all Rows, times []float64) error {
 		}
 	})
 	for _, part := range parts {
-		part.Item = make([]int32, accumulate(part.Start))
+		part.Item = work.Large[int32](accumulate(part.Start))
 		if all.Value != nil {
-			part.Value = make([]float32, part.Len())
+			part.Value = work.Large[float32](part.Len())
 		}
 	}
 	return cmp.Or(err, work.For(ctx, all.Users(), userGrain, func(_, lo, hi int) {

@@ -3,6 +3,8 @@ package kernel
 import (
 	"math/bits"
 	"slices"
+
+	"github.com/evenhand-go/evenhand/internal/work"
 )
 
 // Matrix is a dense row-major matrix. Copies share Data.
@@ -13,7 +15,7 @@ type Matrix struct {
 
 // NewMatrix returns a matrix of zeros.
 func NewMatrix(rows, cols int) Matrix {
-	return Matrix{rows, cols, make([]float32, rows*cols)}
+	return Matrix{rows, cols, work.Large[float32](rows * cols)}
 }
 
 // RowMatrix views v as a matrix of one row.

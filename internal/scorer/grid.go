@@ -42,7 +42,7 @@ func newGrid(rows dataset.Rows, items, cost int) *grid {
 	side := max(1, min(int(math.Sqrt(float64(rows.Len()*cost/blockCells))), items/stripeItems, mostStripes))
 	return &grid{
 		rows: rows, side: side, firstUser: evenCuts(rows.Start, side),
-		cells: make([]kernel.Cell, rows.Len()), ends: make([]int, side*side),
+		cells: work.Large[kernel.Cell](rows.Len()), ends: make([]int, side*side),
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/model"
+	"github.com/evenhand-go/evenhand/internal/repair"
 	"github.com/evenhand-go/evenhand/internal/scorer"
 )
 
@@ -61,6 +62,11 @@ func writeFixtures(t *testing.T) {
 	for _, kind := range scorer.Kinds() {
 		models[kind.Name] = newSample(kind, size, 4).base
 	}
+	bpr := models["bpr"]
+	ranker := must(model.Import(model.Outside{
+		Users: model.Side{IDs: bpr.Users, Vectors: bpr.Vectors}, Items: model.Side{IDs: bpr.Items, Vectors: bpr.Plain.Items().Columns(0, bpr.Vectors.Cols)},
+	}))
+	models["imported-repaired"] = must(repair.Run(t.Context(), ranker, pmf.data, repair.Options{Protect: []string{"gender"}})).Model
 	for name, m := range models {
 		must(0, os.WriteFile(filepath.Join(folder, name+".safetensors"), fileOf(m), 0o666))
 		must(0, os.WriteFile(filepath.Join(folder, name+".json"), append(must(json.MarshalIndent(behaviourOf(m), "", " ")), '\n'), 0o666))
@@ -73,8 +79,8 @@ func TestOldFilesKeepTheirAnswers(t *testing.T) {
 		writeFixtures(t)
 	}
 	paths := must(filepath.Glob("testdata/format*/*.safetensors"))
-	if len(paths) < 9*model.FormatVersion {
-		t.Fatalf("there are %d fixtures; each format needs nine", len(paths))
+	if len(paths) < 10*model.FormatVersion {
+		t.Fatalf("there are %d fixtures; each format needs ten", len(paths))
 	}
 	for _, path := range paths {
 		m, err := model.Load(path)

@@ -12,15 +12,9 @@ import (
 	"github.com/evenhand-go/evenhand/internal/kernel"
 	"github.com/evenhand-go/evenhand/internal/model"
 	"github.com/evenhand-go/evenhand/internal/scorer"
+	"github.com/evenhand-go/evenhand/internal/testenv"
 	"github.com/evenhand-go/evenhand/internal/work"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 var ratings = sync.OnceValue(func() *dataset.Dataset {
 	return dataset.Synthetic(dataset.SyntheticOptions{Users: 500, Items: 120, Rows: 20_000, Seed: 1}).Trained()
@@ -49,7 +43,7 @@ func relativeSpread(above, below []float64) float64 {
 
 // byBruteForce scores every pair from the exported vectors, and sorts.
 func byBruteForce(m *model.Model, d *dataset.Dataset, k int) (figures map[string]float64, lists map[string][]string) {
-	users, items, groups := model.Exported(m.Vectors, m.ExportedDim()), must(m.ExportedItems()), must(d.Groups("groups", nil))
+	users, items, groups := model.Exported(m.Vectors, m.ExportedDim()), testenv.Must(m.ExportedItems()), testenv.Must(d.Groups("groups", nil))
 	counts := func() []float64 { return make([]float64, len(groups.Names)) }
 	shown, candidates, found, liked := counts(), counts(), counts(), counts()
 	var squares, precision, recall, tested float64
@@ -98,8 +92,8 @@ func TestFiguresOfModelsAndListsMatchBruteForce(t *testing.T) {
 	d := ratings()
 	m := trained(t, d)
 	want, lists := byBruteForce(m, d, bothSidesAsked.K)
-	ofModel := must(Run(t.Context(), []Subject{{"m", m}}, d, bothSidesAsked)).Models[0]
-	ofLists := must(Lists(t.Context(), lists, d, bothSidesAsked)).Models[0]
+	ofModel := testenv.Must(Run(t.Context(), []Subject{{"m", m}}, d, bothSidesAsked)).Models[0]
+	ofLists := testenv.Must(Lists(t.Context(), lists, d, bothSidesAsked)).Models[0]
 	for key, value := range want {
 		for _, result := range []Result{ofModel, ofLists} {
 			if key == "rmse" && result.Kind == "lists" {
@@ -118,9 +112,9 @@ func TestFiguresOfModelsAndListsMatchBruteForce(t *testing.T) {
 func TestPartsAndThreadsChangeNothing(t *testing.T) {
 	d := ratings()
 	models := []Subject{{"m", trained(t, d)}}
-	part := func(lo, hi int) *Part { return must(Measure(t.Context(), models, d, bothSidesAsked, lo, hi)) }
-	whole := must(json.Marshal(must(Run(work.WithThreads(t.Context(), 1), models, d, bothSidesAsked))))
-	joined := must(json.Marshal(must(Run(work.WithThreads(t.Context(), 3), models, d, bothSidesAsked, part(77, 600), part(0, 77)))))
+	part := func(lo, hi int) *Part { return testenv.Must(Measure(t.Context(), models, d, bothSidesAsked, lo, hi)) }
+	whole := testenv.Must(json.Marshal(testenv.Must(Run(work.WithThreads(t.Context(), 1), models, d, bothSidesAsked))))
+	joined := testenv.Must(json.Marshal(testenv.Must(Run(work.WithThreads(t.Context(), 3), models, d, bothSidesAsked, part(77, 600), part(0, 77)))))
 	if string(whole) != string(joined) {
 		t.Errorf("in parts the audit is\n%s\nand whole\n%s", joined, whole)
 	}
@@ -132,15 +126,15 @@ func TestPartsAndThreadsChangeNothing(t *testing.T) {
 // The vectors tell the gender of exactly the users whose labels a repair saw.
 func TestUsedLabelsAreNotProbed(t *testing.T) {
 	d := ratings()
-	gender := must(d.Attribute("gender"))
+	gender := testenv.Must(d.Attribute("gender"))
 	vectors, used := kernel.NewMatrix(d.Users.Len(), 2), make([]bool, d.Users.Len())
 	for u := range used {
 		used[u] = u%2 == 0
 		copy(vectors.Row(u), []float32{1, float32(one(used[u] && gender.Of[u] == 1))})
 	}
-	m := must(model.Import(model.Outside{Users: model.Side{IDs: d.Users, Vectors: vectors}, UsedLabels: used}))
+	m := testenv.Must(model.Import(model.Outside{Users: model.Side{IDs: d.Users, Vectors: vectors}, UsedLabels: used}))
 	o := Options{Protect: []string{"gender"}, Attacker: PaperAttacker}
-	side := must(Run(t.Context(), []Subject{{"m", m}}, d, o)).Models[0].Users["gender"]
+	side := testenv.Must(Run(t.Context(), []Subject{{"m", m}}, d, o)).Models[0].Users["gender"]
 	if side.Leak.Value != 0.5 || side.Leak.N > d.Users.Len()/2 || side.PaperLeak.Value < 0.6 {
 		t.Errorf("the panel finds %+v and the paper's attacker %+v", side.Leak, side.PaperLeak)
 	}
@@ -150,9 +144,9 @@ func TestWhatCannotBeEstimatedSaysWhy(t *testing.T) {
 	d := *ratings()
 	m := trained(t, &d)
 	d.Test, m.UsedLabels = dataset.Rows{Start: make([]int, d.Users.Len()+1)}, slices.Repeat([]bool{true}, d.Users.Len())
-	result := must(Run(t.Context(), []Subject{{"m", m}}, &d, bothSidesAsked)).Models[0]
+	result := testenv.Must(Run(t.Context(), []Subject{{"m", m}}, &d, bothSidesAsked)).Models[0]
 	for key, reason := range map[string]string{"rmse": "no test rows", "f1": "no test rows", "reo": "no test rows", "leak.gender": "--holdout"} {
-		text := string(must(json.Marshal(result.Figure(key))))
+		text := string(testenv.Must(json.Marshal(result.Figure(key))))
 		if !strings.HasPrefix(text, `{"value":null,"reason":`) || !strings.Contains(text, reason) {
 			t.Errorf("%s is %s", key, text)
 		}
@@ -165,8 +159,8 @@ func TestWhatCannotBeEstimatedSaysWhy(t *testing.T) {
 func TestSamplingIsSaidAndWidensTheInterval(t *testing.T) {
 	d := ratings()
 	models := []Subject{{"m", trained(t, d)}}
-	all := must(Run(t.Context(), models, d, Options{})).Models[0].Accuracy.F1
-	sampled := must(Run(t.Context(), models, d, Options{Ranked: 60}))
+	all := testenv.Must(Run(t.Context(), models, d, Options{})).Models[0].Accuracy.F1
+	sampled := testenv.Must(Run(t.Context(), models, d, Options{Ranked: 60}))
 	few := sampled.Models[0].Accuracy.F1
 	if few.High-few.Low < 1.5*(all.High-all.Low) || !strings.Contains(strings.Join(sampled.Notes, " "), "a random 60 of") {
 		t.Errorf("F1 is %+v of all and %+v of a sample, with the notes %q", all, few, sampled.Notes)
@@ -181,14 +175,14 @@ func TestWarnsOnlyWhenThoseWhoDisclosedDiffer(t *testing.T) {
 		true:  func(u int) bool { return activity(u)*d.Users.Len() < d.Train.Len() },
 		false: func(u int) bool { return u%2 == 0 },
 	} {
-		p := must(newPlan([]Subject{{"m", m}}, d, Options{Protect: []string{"gender"}}))
+		p := testenv.Must(newPlan([]Subject{{"m", m}}, d, Options{Protect: []string{"gender"}}))
 		p.attributes[0].Of = slices.Clone(p.attributes[0].Of)
 		for u := range p.attributes[0].Of {
 			if withholds(u) {
 				p.attributes[0].Of[u] = dataset.Unknown
 			}
 		}
-		must(p.attributeFigures(t.Context()))
+		testenv.Must(p.attributeFigures(t.Context()))
 		if warned := strings.Contains(strings.Join(p.notes, " "), "look unlike"); warned != skewed {
 			t.Errorf("where disclosure is skewed: %v, the notes are %q", skewed, p.notes)
 		}
@@ -197,8 +191,8 @@ func TestWarnsOnlyWhenThoseWhoDisclosedDiffer(t *testing.T) {
 
 func TestGapsAreDifferencesOfShares(t *testing.T) {
 	d := dataset.Synthetic(dataset.SyntheticOptions{Users: 600, Feedback: dataset.Responses, Seed: 2}).Trained()
-	m, age := trained(t, d), must(d.Attribute("age"))
-	predictor := must(m.NewPredictor())
+	m, age := trained(t, d), testenv.Must(d.Attribute("age"))
+	predictor := testenv.Must(m.NewPredictor())
 	rows, right, expected := map[string]float64{}, map[string]float64{}, map[string]float64{}
 	for u, class := range age.Of {
 		for j, item := range d.Test.Items(u) {
@@ -211,7 +205,7 @@ func TestGapsAreDifferencesOfShares(t *testing.T) {
 	}
 	const reference = "50+"
 	o := Options{Protect: []string{"age"}, Reference: []string{"age=" + reference}}
-	gaps := must(Run(t.Context(), []Subject{{"m", m}}, d, o)).Models[0].Users["age"].Gaps
+	gaps := testenv.Must(Run(t.Context(), []Subject{{"m", m}}, d, o)).Models[0].Users["age"].Gaps
 	if len(gaps.Classes) != 2 {
 		t.Fatalf("the gaps are %+v", gaps)
 	}

@@ -3,6 +3,8 @@ package audit
 import (
 	"strings"
 	"testing"
+
+	"github.com/evenhand-go/evenhand/internal/testenv"
 )
 
 func TestLimitsTestTheBadEndOfTheInterval(t *testing.T) {
@@ -27,7 +29,7 @@ func TestLimitsTestTheBadEndOfTheInterval(t *testing.T) {
 		"leak.income=0.9":        "--protect",
 	} {
 		var said string
-		for _, failure := range must(ParseLimits(limits)).Check(report) {
+		for _, failure := range testenv.Must(ParseLimits(limits)).Check(report) {
 			said += failure.Message
 		}
 		if (said == "") != (want == "") || !strings.Contains(said, want) {

@@ -25,14 +25,14 @@ func twins(t *testing.T, s sample) *dataset.Dataset {
 		}
 		rows.Values = append(rows.Values, s.data.Train.Values(u)...)
 	}
-	return must(dataset.New(t.Context(), rows, dataset.Options{}))
+	return testenv.Must(dataset.New(t.Context(), rows, dataset.Options{}))
 }
 
 func TestANewUserGetsTheVectorOfATrainingUserWithTheSameRows(t *testing.T) {
 	eachKind(t, func(t *testing.T, s sample) {
-		m := must(read(fileOf(s.fair)))
-		audience := must(m.NewAudience(twins(t, s)))
-		vectors := must(audience.Vectors(t.Context(), 0, audience.Users.Len()))
+		m := testenv.Must(read(fileOf(s.fair)))
+		audience := testenv.Must(m.NewAudience(twins(t, s)))
+		vectors := testenv.Must(audience.Vectors(t.Context(), 0, audience.Users.Len()))
 		for own := range m.Users.Len() {
 			u, _ := audience.Users.Index("twin-" + m.Users.At(own))
 			near := func(a, b float32) bool { return math.Abs(float64(a-b)) < 1e-4 }
@@ -49,8 +49,8 @@ func TestANewUserGetsTheVectorOfATrainingUserWithTheSameRows(t *testing.T) {
 func TestListsAreTheBestUnseenItems(t *testing.T) {
 	eachKind(t, func(t *testing.T, s sample) {
 		m, k, lo := s.fair, 4, 100
-		audience := must(m.NewAudience(s.data))
-		for at, list := range must(audience.Lists(t.Context(), lo, lo+60, k, false)) {
+		audience := testenv.Must(m.NewAudience(s.data))
+		for at, list := range testenv.Must(audience.Lists(t.Context(), lo, lo+60, k, false)) {
 			u, user := lo+at, audience.Users.At(lo+at)
 			own, _ := m.Users.Index(user)
 			var unseen []int32
@@ -70,7 +70,7 @@ func TestListsAreTheBestUnseenItems(t *testing.T) {
 					t.Fatalf("user %s has %v at place %d, where the score should be %g", user, entry, place, want)
 				}
 			}
-			if alone := must(must(audience.Only(user)).Lists(t.Context(), 0, 1, k, false)); !slices.Equal(alone[0], list) {
+			if alone := testenv.Must(testenv.Must(audience.Only(user)).Lists(t.Context(), 0, 1, k, false)); !slices.Equal(alone[0], list) {
 				t.Fatalf("user %s gets %v alone, and %v in company", user, alone[0], list)
 			}
 		}
@@ -82,7 +82,7 @@ func TestListsAreTheBestUnseenItems(t *testing.T) {
 // error of 0.02, so the differences are means over several draws of them.
 func TestFoldInOnMovieLens(t *testing.T) {
 	const draws = 6
-	d := must(dataset.Load(t.Context(), testenv.Shared(t, "data", "ml-1m"), dataset.Options{}))
+	d := testenv.Must(dataset.Load(t.Context(), testenv.Shared(t, "data", "ml-1m"), dataset.Options{}))
 	var leakGap, rmseGap float64
 	for seed := range uint64(draws) {
 		leak, rmse := foldInGaps(t, d, seed)
@@ -108,20 +108,20 @@ func foldInGaps(t *testing.T, d *dataset.Dataset, seed uint64) (leakGap, rmseGap
 	}
 	known := d.Align(dataset.NewIDs(trained), nil)
 	base, _, err := model.Train(t.Context(), known, "pmf", seed, scorer.Settings{})
-	fair := must(repair.Run(t.Context(), must(base, err), known, repair.Options{Protect: []string{"gender"}, Labels: labels, Seed: seed})).Model
+	fair := testenv.Must(repair.Run(t.Context(), testenv.Must(base, err), known, repair.Options{Protect: []string{"gender"}, Labels: labels, Seed: seed})).Model
 
 	measure := func(users []string, want model.Origin) (leak, rmse float64) {
 		part := d.Align(dataset.NewIDs(users), nil)
 		histories := *part
 		histories.Valid, histories.Test = dataset.Rows{Start: make([]int, len(users)+1)}, dataset.Rows{Start: make([]int, len(users)+1)}
-		audience := must(fair.NewAudience(&histories))
+		audience := testenv.Must(fair.NewAudience(&histories))
 		if got := audience.Origin(0); got != want {
 			t.Fatalf("the vectors have the origin %d, not %d", got, want)
 		}
 		m := fair.Copy()
-		m.Users, m.Vectors, m.UsedLabels = part.Users, must(audience.Vectors(t.Context(), 0, len(users))), nil
+		m.Users, m.Vectors, m.UsedLabels = part.Users, testenv.Must(audience.Vectors(t.Context(), 0, len(users))), nil
 		skip := audit.Skip{Ranking: true, ListProbes: true, Shuffled: true, Parity: true, Disclosure: true, Histograms: true, Baselines: true}
-		result := must(audit.Run(t.Context(), []audit.Subject{{Model: m}}, part, audit.Options{Skip: skip})).Models[0]
+		result := testenv.Must(audit.Run(t.Context(), []audit.Subject{{Model: m}}, part, audit.Options{Skip: skip})).Models[0]
 		if !result.Figure("leak.gender").Known() || !result.Figure("rmse").Known() {
 			t.Fatal("a figure cannot be estimated")
 		}

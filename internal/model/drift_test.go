@@ -9,6 +9,7 @@ import (
 
 	"github.com/evenhand-go/evenhand/internal/kernel"
 	"github.com/evenhand-go/evenhand/internal/model"
+	"github.com/evenhand-go/evenhand/internal/testenv"
 )
 
 const driftDim = 16
@@ -74,8 +75,8 @@ func TestWatchTellsTrainingsApart(t *testing.T) {
 		{"new users, round, rotated", round, "new", rotated(drawn(2, 500, round)), doubted},
 		{"three new users", spectral, "new", drawn(2, 3, spectral), doubted},
 	} {
-		m := must(model.Import(model.Outside{Users: model.Side{IDs: numbered("u", 2000), Vectors: drawn(1, 2000, c.shape)}}))
-		m.Signature = must(model.NewSignature(m.Vectors))
+		m := testenv.Must(model.Import(model.Outside{Users: model.Side{IDs: numbered("u", 2000), Vectors: drawn(1, 2000, c.shape)}}))
+		m.Signature = testenv.Must(model.NewSignature(m.Vectors))
 		ids, all := make([]string, c.x.Rows), numbered(c.prefix, c.x.Rows)
 		for i := range ids {
 			ids[i] = all.At(i)

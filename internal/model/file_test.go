@@ -25,7 +25,7 @@ func TestALoadedModelIsTheOneSaved(t *testing.T) {
 	eachKind(t, func(t *testing.T, s sample) {
 		for _, m := range []*model.Model{s.base, s.fair} {
 			file := fileOf(m)
-			loaded := must(read(file))
+			loaded := testenv.Must(read(file))
 			if !bytes.Equal(fileOf(loaded), file) {
 				t.Error("saving a loaded model gives other bytes")
 			}
@@ -60,11 +60,11 @@ func TestEveryCutAndEveryChangedByteIsNoticed(t *testing.T) {
 
 func TestOtherFilesAreNamed(t *testing.T) {
 	file := fileOf(samples["pmf"]().base)
-	view := must(safetensors.NewTensorView(safetensors.U8, []uint64{1}, []byte{0}))
+	view := testenv.Must(safetensors.NewTensorView(safetensors.U8, []uint64{1}, []byte{0}))
 	for want, other := range map[string][]byte{
 		"format 2, from a newer evenhand": bytes.Replace(file, []byte(`"evenhand_format":"1"`), []byte(`"evenhand_format":"2"`), 1),
 		`"xyz", from a newer evenhand`:    model.Resealed(bytes.Replace(file, []byte("pmf"), []byte("xyz"), 1)),
-		"not an evenhand model":           must(safetensors.Serialize(map[string]safetensors.TensorView{"weight": view}, nil)),
+		"not an evenhand model":           testenv.Must(safetensors.Serialize(map[string]safetensors.TensorView{"weight": view}, nil)),
 		"make one with train":             []byte("user,item,rating\n1,2,3\n"),
 		"users.vectors is missing":        model.Resealed(bytes.Replace(file, []byte("users.vectors"), []byte("users.victors"), 1)),
 	} {
@@ -111,8 +111,8 @@ func FuzzRead(f *testing.F) {
 	for _, file := range hugeClaims() {
 		f.Add(file)
 	}
-	for _, path := range must(filepath.Glob("testdata/*/*.safetensors")) {
-		f.Add(must(os.ReadFile(path)))
+	for _, path := range testenv.Must(filepath.Glob("testdata/*/*.safetensors")) {
+		f.Add(testenv.Must(os.ReadFile(path)))
 	}
 	f.Fuzz(func(t *testing.T, file []byte) {
 		m, err := read(model.Resealed(file))
@@ -131,7 +131,7 @@ func TestARepairedFileHoldsNoUnfilteredVector(t *testing.T) {
 		base, fair := fileOf(s.base), fileOf(s.fair)
 		found := 0
 		for u := range s.base.Vectors.Rows {
-			vector := must(binary.Append(nil, binary.LittleEndian, s.base.Vectors.Row(u)))
+			vector := testenv.Must(binary.Append(nil, binary.LittleEndian, s.base.Vectors.Row(u)))
 			if !bytes.Contains(base, vector) {
 				t.Fatalf("the search misses vector %d in the base model", u)
 			}
@@ -147,7 +147,7 @@ func TestARepairedFileHoldsNoUnfilteredVector(t *testing.T) {
 
 func TestARepairedFileHoldsNoAttribute(t *testing.T) {
 	eachKind(t, func(t *testing.T, s sample) {
-		tensors := must(safetensors.Deserialize(fileOf(s.fair)))
+		tensors := testenv.Must(safetensors.Deserialize(fileOf(s.fair)))
 		var aboutUsers []string
 		for _, named := range tensors.Tensors() {
 			if slices.Contains(named.TensorView.Shape(), uint64(s.fair.Users.Len())) {
@@ -160,7 +160,7 @@ func TestARepairedFileHoldsNoAttribute(t *testing.T) {
 		}
 		// The mask says whose label was seen, and nothing of the label.
 		mask, _ := tensors.Tensor("users.used_labels")
-		for u, class := range must(s.data.Align(s.fair.Users, nil).Attribute("gender")).Of {
+		for u, class := range testenv.Must(s.data.Align(s.fair.Users, nil).Attribute("gender")).Of {
 			seen := class != dataset.Unknown && repair.Labels{}.Visible(s.fair.Users.At(u), 0)
 			if mark := mask.Data()[u]; mark > 1 || mark == 1 != seen {
 				t.Fatalf("user %d has the mark %d, and seen is %t", u, mark, seen)
@@ -172,7 +172,7 @@ func TestARepairedFileHoldsNoAttribute(t *testing.T) {
 // The Python in the manual must give the model's ids and vectors.
 func TestPythonOpensTheFile(t *testing.T) {
 	python, m := testenv.Python(t, "numpy", "safetensors"), samples["pmf"]().fair
-	_, script, _ := strings.Cut(string(must(os.ReadFile(filepath.Join(testenv.Root(t), "docs", "model-file.md")))), "```python\n")
+	_, script, _ := strings.Cut(string(testenv.Must(os.ReadFile(filepath.Join(testenv.Root(t), "docs", "model-file.md")))), "```python\n")
 	script, _, _ = strings.Cut(script, "```")
 	cmd := exec.CommandContext(t.Context(), python, "-c", script+`print(info["kind"], len(users), users[7], float(vectors[7, 2]))`)
 	cmd.Dir, cmd.Stderr = t.TempDir(), os.Stderr
@@ -184,7 +184,7 @@ func TestPythonOpensTheFile(t *testing.T) {
 		users      int
 		number     float32
 	)
-	must(fmt.Sscan(string(must(cmd.Output())), &kind, &users, &user, &number))
+	testenv.Must(fmt.Sscan(string(testenv.Must(cmd.Output())), &kind, &users, &user, &number))
 	if kind != "pmf" || users != m.Users.Len() || user != m.Users.At(7) || number != m.Vectors.Row(7)[2] {
 		t.Errorf("Python read %s with %d users, and %g for user %s", kind, users, number, user)
 	}

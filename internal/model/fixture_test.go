@@ -16,6 +16,7 @@ import (
 	"github.com/evenhand-go/evenhand/internal/model"
 	"github.com/evenhand-go/evenhand/internal/repair"
 	"github.com/evenhand-go/evenhand/internal/scorer"
+	"github.com/evenhand-go/evenhand/internal/testenv"
 )
 
 var update = flag.Bool("update", false, "write the fixtures of the current format again; never once that format is released")
@@ -55,21 +56,21 @@ func behaviourOf(m *model.Model) behaviour {
 
 func writeFixtures(t *testing.T) {
 	size := dataset.SyntheticOptions{Users: 120, Items: 30, Rows: 1700}
-	pmf := newSample(must(scorer.Find("pmf")), size, 4)
+	pmf := newSample(testenv.Must(scorer.Find("pmf")), size, 4)
 	folder := filepath.Join("testdata", fmt.Sprint("format", model.FormatVersion))
-	must(0, os.MkdirAll(folder, 0o777))
-	models := map[string]*model.Model{"repaired": pmf.fair, "imported": must(model.Import(outside(true, true)))}
+	testenv.Must(0, os.MkdirAll(folder, 0o777))
+	models := map[string]*model.Model{"repaired": pmf.fair, "imported": testenv.Must(model.Import(outside(true, true)))}
 	for _, kind := range scorer.Kinds() {
 		models[kind.Name] = newSample(kind, size, 4).base
 	}
 	bpr := models["bpr"]
-	ranker := must(model.Import(model.Outside{
+	ranker := testenv.Must(model.Import(model.Outside{
 		Users: model.Side{IDs: bpr.Users, Vectors: bpr.Vectors}, Items: model.Side{IDs: bpr.Items, Vectors: bpr.Plain.Items().Columns(0, bpr.Vectors.Cols)},
 	}))
-	models["imported-repaired"] = must(repair.Run(t.Context(), ranker, pmf.data, repair.Options{Protect: []string{"gender"}})).Model
+	models["imported-repaired"] = testenv.Must(repair.Run(t.Context(), ranker, pmf.data, repair.Options{Protect: []string{"gender"}})).Model
 	for name, m := range models {
-		must(0, os.WriteFile(filepath.Join(folder, name+".safetensors"), fileOf(m), 0o666))
-		must(0, os.WriteFile(filepath.Join(folder, name+".json"), append(must(json.MarshalIndent(behaviourOf(m), "", " ")), '\n'), 0o666))
+		testenv.Must(0, os.WriteFile(filepath.Join(folder, name+".safetensors"), fileOf(m), 0o666))
+		testenv.Must(0, os.WriteFile(filepath.Join(folder, name+".json"), append(testenv.Must(json.MarshalIndent(behaviourOf(m), "", " ")), '\n'), 0o666))
 	}
 	t.Log("wrote", folder)
 }
@@ -78,7 +79,7 @@ func TestOldFilesKeepTheirAnswers(t *testing.T) {
 	if *update {
 		writeFixtures(t)
 	}
-	paths := must(filepath.Glob("testdata/format*/*.safetensors"))
+	paths := testenv.Must(filepath.Glob("testdata/format*/*.safetensors"))
 	if len(paths) < 10*model.FormatVersion {
 		t.Fatalf("there are %d fixtures; each format needs ten", len(paths))
 	}
@@ -89,7 +90,7 @@ func TestOldFilesKeepTheirAnswers(t *testing.T) {
 			continue
 		}
 		var want behaviour
-		must(0, json.Unmarshal(must(os.ReadFile(strings.TrimSuffix(path, "safetensors")+"json")), &want))
+		testenv.Must(0, json.Unmarshal(testenv.Must(os.ReadFile(strings.TrimSuffix(path, "safetensors")+"json")), &want))
 		// Kernels round differently from one kind of processor to another.
 		if diff := cmp.Diff(want, behaviourOf(m), cmpopts.EquateApprox(0, 1e-3)); diff != "" {
 			t.Errorf("%s: %s", path, diff)

@@ -14,14 +14,8 @@ import (
 	"github.com/evenhand-go/evenhand/internal/model"
 	"github.com/evenhand-go/evenhand/internal/repair"
 	"github.com/evenhand-go/evenhand/internal/scorer"
+	"github.com/evenhand-go/evenhand/internal/testenv"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func wantError(t *testing.T, err error, want string) {
 	t.Helper()
@@ -50,7 +44,7 @@ func newSample(kind scorer.Kind, size dataset.SyntheticOptions, dim int) sample 
 	if s.base, _, err = model.Train(context.Background(), s.data, kind.Name, 1, scorer.Settings{Dim: dim, Epochs: 8}); err != nil {
 		panic(err)
 	}
-	s.fair = must(repair.Run(context.Background(), s.base, s.data, options)).Model
+	s.fair = testenv.Must(repair.Run(context.Background(), s.base, s.data, options)).Model
 	return s
 }
 
@@ -72,7 +66,7 @@ func eachKind(t *testing.T, test func(t *testing.T, s sample)) {
 
 func fileOf(m *model.Model) []byte {
 	var file bytes.Buffer
-	return must(&file, m.Write(&file)).Bytes()
+	return testenv.Must(&file, m.Write(&file)).Bytes()
 }
 
 func read(file []byte) (*model.Model, error) {

@@ -8,6 +8,7 @@ import (
 	"github.com/evenhand-go/evenhand/internal/kernel"
 	"github.com/evenhand-go/evenhand/internal/model"
 	"github.com/evenhand-go/evenhand/internal/scorer"
+	"github.com/evenhand-go/evenhand/internal/testenv"
 )
 
 func outside(cosine, biased bool) model.Outside {
@@ -33,8 +34,8 @@ func TestImportedScoresFollowTheirFormula(t *testing.T) {
 		cosine, biased bool
 		width          int
 	}{{false, false, 3}, {true, false, 3}, {false, true, 5}, {true, true, 5}} {
-		o, m := outside(c.cosine, c.biased), must(model.Import(outside(c.cosine, c.biased)))
-		users, items := model.Exported(m.Vectors, m.ExportedDim()), must(m.ExportedItems())
+		o, m := outside(c.cosine, c.biased), testenv.Must(model.Import(outside(c.cosine, c.biased)))
+		users, items := model.Exported(m.Vectors, m.ExportedDim()), testenv.Must(m.ExportedItems())
 		if users.Cols != c.width || items.Cols != c.width {
 			t.Fatalf("%+v: the exports have %d and %d numbers", c, users.Cols, items.Cols)
 		}
@@ -48,11 +49,11 @@ func TestImportedScoresFollowTheirFormula(t *testing.T) {
 			if c.biased {
 				want, raw = want+float64(o.Users.Bias[u]+o.Items.Bias[i]+3.5), append(raw, o.Users.Bias[u])
 			}
-			got, _ := must(m.NewPredictor()).Predict(m.Users.At(u), m.Items.At(i))
+			got, _ := testenv.Must(m.NewPredictor()).Predict(m.Users.At(u), m.Items.At(i))
 			if exported := dot(users.Row(u), items.Row(i)); math.Abs(float64(got)-want) > 1e-5 || math.Abs(exported-want) > 1e-5 {
 				t.Errorf("%+v: the score is %g, and %g from the exports, not %g", c, got, exported, want)
 			}
-			if again := must(m.Unfiltered(kernel.RowMatrix(raw))); !slices.Equal(again.Data, m.Vectors.Row(u)) {
+			if again := testenv.Must(m.Unfiltered(kernel.RowMatrix(raw))); !slices.Equal(again.Data, m.Vectors.Row(u)) {
 				t.Errorf("%+v: a vector comes in as %v by import, and as %v later", c, m.Vectors.Row(u), again.Data)
 			}
 		}
@@ -66,7 +67,7 @@ func TestVectorsThatDoNotFitAreRefused(t *testing.T) {
 	wantError(t, err, "3 numbers and item vectors 4")
 	_, err = model.Import(model.Outside{Users: model.Side{IDs: o.Users.IDs, Vectors: kernel.NewMatrix(20, 3)}})
 	wantError(t, err, "all zeros")
-	m := must(model.Import(outside(false, true)))
+	m := testenv.Must(model.Import(outside(false, true)))
 	_, err = m.Unfiltered(normal(1, 2, 3))
 	wantError(t, err, "--user-biases")
 	_, err = m.Unfiltered(normal(1, 2, 5))
@@ -76,7 +77,7 @@ func TestVectorsThatDoNotFitAreRefused(t *testing.T) {
 func TestExportsOfBilinearModelsMultiplyToTheScore(t *testing.T) {
 	eachKind(t, func(t *testing.T, s sample) {
 		m := s.fair
-		users, items := model.Exported(m.Vectors, m.ExportedDim()), must(m.ExportedItems())
+		users, items := model.Exported(m.Vectors, m.ExportedDim()), testenv.Must(m.ExportedItems())
 		if users.Rows != m.Users.Len() || items.Rows != m.Items.Len() {
 			t.Fatalf("%d user vectors and %d item vectors are exported", users.Rows, items.Rows)
 		}
@@ -85,7 +86,7 @@ func TestExportsOfBilinearModelsMultiplyToTheScore(t *testing.T) {
 			return
 		}
 		for i := range items.Rows {
-			got, _ := must(m.NewPredictor()).Predict(m.Users.At(i), m.Items.At(i))
+			got, _ := testenv.Must(m.NewPredictor()).Predict(m.Users.At(i), m.Items.At(i))
 			if want := m.Prediction(float32(dot(users.Row(i), items.Row(i)))); math.Abs(float64(got-want)) > 1e-4 {
 				t.Fatalf("the prediction is %g, and %g from the exports", got, want)
 			}
@@ -95,8 +96,8 @@ func TestExportsOfBilinearModelsMultiplyToTheScore(t *testing.T) {
 
 func TestFilteringTheBaseExportGivesTheRepairedVectors(t *testing.T) {
 	eachKind(t, func(t *testing.T, s sample) {
-		raw := must(s.fair.Unfiltered(model.Exported(s.base.Vectors.Clone(), s.base.ExportedDim())))
-		if !slices.Equal(must(s.fair.Apply(t.Context(), raw)).Data, s.fair.Vectors.Data) {
+		raw := testenv.Must(s.fair.Unfiltered(model.Exported(s.base.Vectors.Clone(), s.base.ExportedDim())))
+		if !slices.Equal(testenv.Must(s.fair.Apply(t.Context(), raw)).Data, s.fair.Vectors.Data) {
 			t.Error("the filters do not lead to the stored vectors")
 		}
 	})

@@ -17,20 +17,14 @@ import (
 	"github.com/evenhand-go/evenhand/internal/probe"
 	"github.com/evenhand-go/evenhand/internal/repair/userside"
 	"github.com/evenhand-go/evenhand/internal/scorer"
+	"github.com/evenhand-go/evenhand/internal/testenv"
 	"github.com/evenhand-go/evenhand/internal/work"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func trained(t *testing.T, kind string, users int) (*model.Model, *dataset.Dataset) {
 	t.Helper()
 	o, settings := dataset.SyntheticOptions{Users: users, Items: 150, Rows: 50 * users, Seed: 1}, scorer.Settings{Dim: 16}
-	if must(scorer.Find(kind)).Task == scorer.Response {
+	if testenv.Must(scorer.Find(kind)).Task == scorer.Response {
 		o, settings = dataset.SyntheticOptions{Users: users, Seed: 1, Feedback: dataset.Responses}, scorer.Settings{}
 	}
 	d := dataset.Synthetic(o)
@@ -44,21 +38,21 @@ func trained(t *testing.T, kind string, users int) (*model.Model, *dataset.Datas
 // leak probes m's vectors among the users whose labels repaired did not see.
 func leak(t *testing.T, m, repaired *model.Model, d *dataset.Dataset, name string) float64 {
 	t.Helper()
-	attribute := must(d.Align(m.Users, m.Items).Attribute(name))
+	attribute := testenv.Must(d.Align(m.Users, m.Items).Attribute(name))
 	labels := slices.Clone(attribute.Of)
 	for u, used := range repaired.UsedLabels {
 		if used {
 			labels[u] = dataset.Unknown
 		}
 	}
-	return must(probe.Leak(t.Context(), m.Vectors, labels, len(attribute.Classes), probe.Options{})).Value
+	return testenv.Must(probe.Leak(t.Context(), m.Vectors, labels, len(attribute.Classes), probe.Options{})).Value
 }
 
 // rsp counts the groups in everyone's top 15 among the items that they lack.
 func rsp(t *testing.T, m *model.Model, d *dataset.Dataset) float64 {
 	t.Helper()
 	d = d.Align(m.Users, m.Items)
-	groups := must(d.Groups("groups", nil))
+	groups := testenv.Must(d.Groups("groups", nil))
 	shown, open := make([]float64, len(groups.Names)), make([]float64, len(groups.Names))
 	count := func(tally []float64, item int32, by float64) {
 		for _, g := range groups.Of[item] {
@@ -71,7 +65,7 @@ func rsp(t *testing.T, m *model.Model, d *dataset.Dataset) float64 {
 	for _, item := range d.Train.Item {
 		count(open, item, -1)
 	}
-	for _, list := range must(scorer.Top(t.Context(), m.Scorer, m.Vectors, nil, d.Train, DefaultK)) {
+	for _, list := range testenv.Must(scorer.Top(t.Context(), m.Scorer, m.Vectors, nil, d.Train, DefaultK)) {
 		for _, entry := range list {
 			count(shown, entry.Item, 1)
 		}
@@ -102,7 +96,7 @@ func TestEraseOnEveryModel(t *testing.T) {
 			m, d := trained(t, kind.Name, 2000)
 			name := map[bool]string{false: "gender", true: "age"}[kind.Task == scorer.Response]
 			base := file(t, m)
-			fair := must(Run(t.Context(), m, d, protect(name))).Model
+			fair := testenv.Must(Run(t.Context(), m, d, protect(name))).Model
 			if before, after := leak(t, m, fair, d, name), leak(t, fair, fair, d, name); before < 0.58 || after > 0.56 {
 				t.Errorf("the leak of %s went from %.3f to %.3f", name, before, after)
 			}
@@ -111,8 +105,8 @@ func TestEraseOnEveryModel(t *testing.T) {
 			}
 			// Users who come later pass through the same encoder and filter.
 			saved := file(t, fair)
-			loaded := must(model.Read(bytes.NewReader(saved), int64(len(saved))))
-			folded := must(loaded.Encode(t.Context(), d.Align(m.Users, m.Items).Train, nil))
+			loaded := testenv.Must(model.Read(bytes.NewReader(saved), int64(len(saved))))
+			folded := testenv.Must(loaded.Encode(t.Context(), d.Align(m.Users, m.Items).Train, nil))
 			for i, v := range folded.Data {
 				if math.Abs(float64(v-fair.Vectors.Data[i])) > 1e-3 {
 					t.Fatalf("a history gives %g where the model has %g", v, fair.Vectors.Data[i])
@@ -126,8 +120,8 @@ func TestImportedModelKeepsItsItemsAndDimension(t *testing.T) {
 	own, d := trained(t, "bpr", 2000)
 	items := own.Plain.Items().Columns(0, own.Vectors.Cols)
 	for name, side := range map[string]model.Side{"with items": {IDs: own.Items, Vectors: items}, "alone": {}} {
-		m := must(model.Import(model.Outside{Users: model.Side{IDs: own.Users, Vectors: own.Vectors}, Items: side}))
-		fair := must(Run(t.Context(), m, d, protect("gender"))).Model
+		m := testenv.Must(model.Import(model.Outside{Users: model.Side{IDs: own.Users, Vectors: own.Vectors}, Items: side}))
+		fair := testenv.Must(Run(t.Context(), m, d, protect("gender"))).Model
 		if after := leak(t, fair, fair, d, "gender"); after > 0.57 || fair.Vectors.Cols != m.Vectors.Cols || !(fair.Repairs[0].Reconstruction > 0) {
 			t.Errorf("%s: the leak is %.3f in %d dimensions, after %+v", name, after, fair.Vectors.Cols, fair.Repairs)
 		}
@@ -143,12 +137,12 @@ func TestAnImportedRankersLengthsDoNotMatter(t *testing.T) {
 	for u := range stretched.Rows {
 		kernel.Scale(float32(math.Pow(4, float64(u%5))), stretched.Row(u))
 	}
-	m := must(model.Import(model.Outside{
+	m := testenv.Must(model.Import(model.Outside{
 		Users: model.Side{IDs: own.Users, Vectors: stretched},
 		Items: model.Side{IDs: own.Items, Vectors: own.Plain.Items().Columns(0, own.Vectors.Cols)},
 	}))
-	saved := file(t, must(Run(t.Context(), m, d, protect("gender"))).Model)
-	fair := must(model.Read(bytes.NewReader(saved), int64(len(saved))))
+	saved := file(t, testenv.Must(Run(t.Context(), m, d, protect("gender"))).Model)
+	fair := testenv.Must(model.Read(bytes.NewReader(saved), int64(len(saved))))
 	if !slices.Equal(fair.Filtered(own.Vectors).Data, fair.Vectors.Data) || leak(t, fair, fair, d, "gender") > 0.58 {
 		t.Errorf("a vector's length changes what it is filtered to, or the leak is %.3f", leak(t, fair, fair, d, "gender"))
 	}
@@ -165,7 +159,7 @@ func TestBothSidesHoldInAnyOrder(t *testing.T) {
 		fair := m
 		for _, o := range steps {
 			before := fair
-			if fair = must(Run(t.Context(), fair, d, o)).Model; len(o.Protect) == 0 && !slices.Equal(before.Vectors.Data, fair.Vectors.Data) {
+			if fair = testenv.Must(Run(t.Context(), fair, d, o)).Model; len(o.Protect) == 0 && !slices.Equal(before.Vectors.Data, fair.Vectors.Data) {
 				t.Errorf("%s: offsets moved the user vectors", name)
 			}
 		}
@@ -177,9 +171,9 @@ func TestBothSidesHoldInAnyOrder(t *testing.T) {
 
 func TestRepairsStack(t *testing.T) {
 	m, d := trained(t, "pmf", 2500)
-	first, o := must(Run(t.Context(), m, d, protect("gender"))).Model, protect("age")
+	first, o := testenv.Must(Run(t.Context(), m, d, protect("gender"))).Model, protect("age")
 	o.Seed, o.Labels.SimulateKnown = 2, 0.3
-	second := must(Run(t.Context(), first, d, o)).Model
+	second := testenv.Must(Run(t.Context(), first, d, o)).Model
 	if len(first.Filters) != 1 || len(second.Filters) != 2 || !slices.Equal(second.Protected(), []string{"gender", "age"}) {
 		t.Fatalf("there are %d filters, for %v", len(second.Filters), second.Protected())
 	}
@@ -209,10 +203,10 @@ func withClasses(t *testing.T, d *dataset.Dataset, classOf func(user string) str
 		rows.Values = append(rows.Values, d.Train.Values(u)...)
 	}
 	rows.UserColumns = map[string]map[string]string{"side": sides}
-	return must(dataset.New(t.Context(), rows, dataset.Options{}))
+	return testenv.Must(dataset.New(t.Context(), rows, dataset.Options{}))
 }
 
-func parity(user string) int { return must(strconv.Atoi(user)) % 2 }
+func parity(user string) int { return testenv.Must(strconv.Atoi(user)) % 2 }
 
 func TestHeldOutLabelsAndThreadsChangeNoByte(t *testing.T) {
 	m, d := trained(t, "pmf", 600)
@@ -226,8 +220,8 @@ func TestHeldOutLabelsAndThreadsChangeNoByte(t *testing.T) {
 	})
 	o.Users = userside.Settings{FilterSteps: 10}
 	for _, o.MaxLeak = range []float64{0, 0.75} {
-		one := file(t, must(Run(work.WithThreads(t.Context(), 1), m, honest, o)).Model)
-		other := file(t, must(Run(work.WithThreads(t.Context(), 3), m, flipped, o)).Model)
+		one := file(t, testenv.Must(Run(work.WithThreads(t.Context(), 1), m, honest, o)).Model)
+		other := file(t, testenv.Must(Run(work.WithThreads(t.Context(), 3), m, flipped, o)).Model)
 		if !bytes.Equal(one, other) {
 			t.Errorf("with --max-leak %g the files differ", o.MaxLeak)
 		}
@@ -241,7 +235,7 @@ func TestNoAttributeIsStored(t *testing.T) {
 	var files [2][]byte
 	var fair *model.Model
 	for i, classes := range [][]string{{"leftish", "rightish"}, {"rightish", "leftish"}} {
-		fair = must(Run(t.Context(), m, withClasses(t, d, func(user string) string { return classes[parity(user)] }), protect("side"))).Model
+		fair = testenv.Must(Run(t.Context(), m, withClasses(t, d, func(user string) string { return classes[parity(user)] }), protect("side"))).Model
 		files[i] = file(t, fair)
 	}
 	if !bytes.Equal(files[0], files[1]) || bytes.Contains(files[0], []byte("leftish")) {
@@ -256,14 +250,14 @@ func TestNoAttributeIsStored(t *testing.T) {
 }
 
 func holds(file []byte, row kernel.Matrix) bool {
-	return bytes.Contains(file, must(binary.Append(nil, binary.LittleEndian, row.Data)))
+	return bytes.Contains(file, testenv.Must(binary.Append(nil, binary.LittleEndian, row.Data)))
 }
 
 func TestLabelsThatCannotServe(t *testing.T) {
 	m, d := trained(t, "pmf", 300)
 	upTo := func(n int, class func(user string) string) func(string) string {
 		return func(user string) string {
-			if must(strconv.Atoi(user)) > n {
+			if testenv.Must(strconv.Atoi(user)) > n {
 				return ""
 			}
 			return class(user)

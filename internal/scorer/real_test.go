@@ -12,15 +12,8 @@ import (
 	"github.com/evenhand-go/evenhand/internal/testenv"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func realProblem(t *testing.T, set, split string) (Problem, *dataset.Dataset) {
-	d := must(dataset.Load(t.Context(), testenv.Shared(t, "data", set), dataset.Options{Split: split})).Trained()
+	d := testenv.Must(dataset.Load(t.Context(), testenv.Shared(t, "data", set), dataset.Options{Split: split})).Trained()
 	return Problem{Train: d.Train, Valid: d.Valid, Items: d.Items.Len()}, d
 }
 
@@ -28,18 +21,18 @@ func realProblem(t *testing.T, set, split string) (Problem, *dataset.Dataset) {
 func TestIRTMatchesR(t *testing.T) {
 	for _, set := range []string{"pisa2009", "pisa2015-math", "timss2011-aut"} {
 		p, d := realProblem(t, set, "100,0,0")
-		table := must(fitIRT(t.Context(), p)).Scorer.Items()
-		file := must(os.Open(testenv.Shared(t, "reference", "mirt-2pl-"+set+".csv")))
+		table := testenv.Must(fitIRT(t.Context(), p)).Scorer.Items()
+		file := testenv.Must(os.Open(testenv.Shared(t, "reference", "mirt-2pl-"+set+".csv")))
 		defer file.Close()
 		var slopes, difficulties []float64
-		for _, row := range must(csv.NewReader(file).ReadAll())[1:] {
+		for _, row := range testenv.Must(csv.NewReader(file).ReadAll())[1:] {
 			item, known := d.Items.Index(row[0])
 			if !known {
 				t.Fatalf("%s has no item %s", set, row[0])
 			}
 			a, intercept := float64(table.Row(item)[0]), float64(table.Row(item)[1])
-			slopes = append(slopes, math.Abs(a-must(strconv.ParseFloat(row[1], 64))))
-			difficulties = append(difficulties, math.Abs(-intercept/a-must(strconv.ParseFloat(row[2], 64))))
+			slopes = append(slopes, math.Abs(a-testenv.Must(strconv.ParseFloat(row[1], 64))))
+			difficulties = append(difficulties, math.Abs(-intercept/a-testenv.Must(strconv.ParseFloat(row[2], 64))))
 		}
 		slices.Sort(slopes)
 		slices.Sort(difficulties)
@@ -52,7 +45,7 @@ func TestIRTMatchesR(t *testing.T) {
 
 func TestNCFsNetworkAddsToItsScores(t *testing.T) {
 	p, d := realProblem(t, "ml-1m", "")
-	fitted := must(fitNCF(t.Context(), p))
+	fitted := testenv.Must(fitNCF(t.Context(), p))
 	ncf := fitted.Scorer.(*tower)
 	rmse := func() float64 {
 		pass, scores, sum := ncf.NewPass(), make([]float32, p.Items), 0.0

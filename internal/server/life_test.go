@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/evenhand-go/evenhand/internal/model"
+	"github.com/evenhand-go/evenhand/internal/testenv"
 )
 
 func TestOnlyLoopbackGoesWithoutAToken(t *testing.T) {
@@ -46,7 +47,7 @@ func TestOverloadIsRefusedNotQueued(t *testing.T) {
 		t.Errorf("a request too many got %d", got.Code)
 	}
 	get[healthReply](f, "/healthz")
-	must(io.WriteString(feed, `{"pairs": []}`))
+	testenv.Must(io.WriteString(feed, `{"pairs": []}`))
 	feed.CloseWithError(nil)
 	decode[predictionsReply](f, <-first)
 	get[vectorReply](f, "/v1/users/1/vector")
@@ -76,7 +77,7 @@ func TestReloadsUnderLoadFailNoRequest(t *testing.T) {
 	for i := range 10 {
 		f.store([]*model.Model{f.base, f.fair}[i%2])
 		f.Reload(t.Context())
-		if got, want := get[healthReply](f, "/healthz").Model, must(model.Load(f.path)).Checksum; got != want {
+		if got, want := get[healthReply](f, "/healthz").Model, testenv.Must(model.Load(f.path)).Checksum; got != want {
 			t.Errorf("reload %d left model %s, want %s", i, got, want)
 		}
 	}
@@ -94,7 +95,7 @@ func TestReloadsUnderLoadFailNoRequest(t *testing.T) {
 
 func TestStoppingAnswersRequestsUnderWay(t *testing.T) {
 	f := newFixture(t, "bpr", Options{Listen: "127.0.0.1:0"})
-	listener := must(f.Listen())
+	listener := testenv.Must(f.Listen())
 	url := "http://" + listener.Addr().String()
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
@@ -103,7 +104,7 @@ func TestStoppingAnswersRequestsUnderWay(t *testing.T) {
 
 	body, feed := io.Pipe()
 	go func() {
-		must(io.WriteString(feed, `{"pairs": `))
+		testenv.Must(io.WriteString(feed, `{"pairs": `))
 		f.awaitInFlight(1)
 		stop()
 		for { // until new callers are turned away
@@ -113,7 +114,7 @@ func TestStoppingAnswersRequestsUnderWay(t *testing.T) {
 			}
 			_ = reply.Body.Close()
 		}
-		must(io.WriteString(feed, `[]}`))
+		testenv.Must(io.WriteString(feed, `[]}`))
 		feed.CloseWithError(nil)
 	}()
 	reply, err := http.Post(url+"/v1/predictions", "application/json", body)

@@ -18,15 +18,16 @@ import (
 	"github.com/evenhand-go/evenhand/internal/model"
 	"github.com/evenhand-go/evenhand/internal/rank"
 	"github.com/evenhand-go/evenhand/internal/scorer"
+	"github.com/evenhand-go/evenhand/internal/testenv"
 )
 
 func TestEveryModelAnswersAsTheCommandsDo(t *testing.T) {
 	for _, kind := range scorer.Kinds() {
 		t.Run(kind.Name, func(t *testing.T) {
 			f := newFixture(t, kind.Name, Options{})
-			audience := must(f.fair.NewAudience(f.data))
-			lists := must(audience.Lists(t.Context(), 0, 60, 7, false))
-			encoded := model.Exported(must(f.fair.Encode(t.Context(), audience.History, nil)), f.fair.ExportedDim())
+			audience := testenv.Must(f.fair.NewAudience(f.data))
+			lists := testenv.Must(audience.Lists(t.Context(), 0, 60, 7, false))
+			encoded := model.Exported(testenv.Must(f.fair.Encode(t.Context(), audience.History, nil)), f.fair.ExportedDim())
 			for u, list := range lists {
 				want := []scoredItem{}
 				for _, entry := range list {
@@ -70,7 +71,7 @@ func TestFilterGivesTheStoredVectors(t *testing.T) {
 			t.Fatalf("user %d: %s", u, diff)
 		}
 	}
-	foreign := string(must(json.Marshal(rawVectors{Vectors: reversed})))
+	foreign := string(testenv.Must(json.Marshal(rawVectors{Vectors: reversed})))
 	if got := f.send("POST", "/v1/filter", strings.NewReader(foreign)); got.Code != 422 || !strings.Contains(got.Body.String(), "another training") {
 		t.Errorf("vectors of another training got %d", got.Code)
 	}
@@ -81,7 +82,7 @@ func TestFilterGivesTheStoredVectors(t *testing.T) {
 
 func TestPredictionsAreNullForUnknownIDs(t *testing.T) {
 	f := newFixture(t, "pmf", Options{})
-	want, _ := must(f.fair.NewPredictor()).Predict("2", "3")
+	want, _ := testenv.Must(f.fair.NewPredictor()).Predict("2", "3")
 	got := post[predictionsReply](f, "/v1/predictions", pairList{[]pair{{"nobody", "3"}, {"2", "3"}}})
 	if diff := cmp.Diff(predictions{nil, &want}, got.Predictions); diff != "" || got.UnknownPairs != 1 {
 		t.Errorf("%d unknown: %s", got.UnknownPairs, diff)
@@ -146,7 +147,7 @@ func TestOpenAPIHasEveryRoute(t *testing.T) {
 
 func TestMetricsCountWhatWasServed(t *testing.T) {
 	f := newFixture(t, "bpr", Options{})
-	groups, all := must(f.data.Groups("groups", nil)), f.data.All()
+	groups, all := testenv.Must(f.data.Groups("groups", nil)), f.data.All()
 	shown, candidates := make([]float64, len(groups.Names)), make([]float64, len(groups.Names))
 	for u := range 50 {
 		for _, item := range get[List](f, "/v1/users/"+f.data.Users.At(u)+"/recommendations").Items {
@@ -168,7 +169,7 @@ func TestMetricsCountWhatWasServed(t *testing.T) {
 			t.Errorf("the page lacks %s", want)
 		}
 	}
-	got := must(strconv.ParseFloat(regexp.MustCompile(`evenhand_served_rsp\{.*\} (.*)`).FindStringSubmatch(page)[1], 64))
+	got := testenv.Must(strconv.ParseFloat(regexp.MustCompile(`evenhand_served_rsp\{.*\} (.*)`).FindStringSubmatch(page)[1], 64))
 	if want := math.Sqrt(meanSquare-mean*mean) / mean; math.Abs(got-want) > 1e-9 {
 		t.Errorf("RSP is %v, want %v", got, want)
 	}

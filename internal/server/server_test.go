@@ -17,6 +17,7 @@ import (
 	"github.com/evenhand-go/evenhand/internal/repair"
 	"github.com/evenhand-go/evenhand/internal/scorer"
 	"github.com/evenhand-go/evenhand/internal/table"
+	"github.com/evenhand-go/evenhand/internal/testenv"
 )
 
 // fixture is a server over a small repaired model.
@@ -29,17 +30,10 @@ type fixture struct {
 	logs       *bytes.Buffer
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func newFixture(t *testing.T, kind string, o Options) *fixture {
 	t.Helper()
 	synthetic := dataset.SyntheticOptions{Users: 300, Items: 80, Rows: 7000}
-	if must(scorer.Find(kind)).Task == scorer.Response {
+	if testenv.Must(scorer.Find(kind)).Task == scorer.Response {
 		synthetic.Feedback = dataset.Responses
 	}
 	f := &fixture{t: t, data: dataset.Synthetic(synthetic), path: filepath.Join(t.TempDir(), "m.safetensors"), logs: &bytes.Buffer{}}
@@ -47,9 +41,9 @@ func newFixture(t *testing.T, kind string, o Options) *fixture {
 	if err != nil {
 		t.Fatal(err)
 	}
-	f.base, f.fair = base, must(repair.Run(t.Context(), base, f.data, repair.Options{Protect: []string{"gender"}, Method: []string{"leace"}})).Model
+	f.base, f.fair = base, testenv.Must(repair.Run(t.Context(), base, f.data, repair.Options{Protect: []string{"gender"}, Method: []string{"leace"}})).Model
 	f.store(f.fair)
-	f.Server = must(New(t.Context(), func(context.Context) (*model.Model, *dataset.Dataset, error) {
+	f.Server = testenv.Must(New(t.Context(), func(context.Context) (*model.Model, *dataset.Dataset, error) {
 		m, err := model.Load(f.path)
 		return m, f.data, err
 	}, o, "test", slog.New(slog.NewTextHandler(f.logs, nil))))
@@ -91,5 +85,5 @@ func get[Reply any](f *fixture, target string) Reply {
 
 func post[Reply, Body any](f *fixture, target string, body Body) Reply {
 	f.t.Helper()
-	return decode[Reply](f, f.send(http.MethodPost, target, bytes.NewReader(must(json.Marshal(body)))))
+	return decode[Reply](f, f.send(http.MethodPost, target, bytes.NewReader(testenv.Must(json.Marshal(body)))))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/evenhand-go/evenhand/internal/nn/gradcheck"
 	"github.com/evenhand-go/evenhand/internal/random"
 	"github.com/evenhand-go/evenhand/internal/scorer"
+	"github.com/evenhand-go/evenhand/internal/testenv"
 )
 
 // lossOf spells out the objective's formula for one sample, in float64.
@@ -59,7 +60,7 @@ func TestObjectiveGradient(t *testing.T) {
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
 			job := biasedJob(t, c.kind, c.goal, 200)
 			job.Settings.AdversaryInput = c.input
-			r := must(newRetraining(t.Context(), &job, 2, meanGaps{}, job.balancedWeights()))
+			r := testenv.Must(newRetraining(t.Context(), &job, 2, meanGaps{}, job.balancedWeights()))
 			r.anchored = c.anchored
 			for i := range r.penalty.losses.Data {
 				columns := r.penalty.losses.Cols

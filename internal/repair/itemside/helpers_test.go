@@ -11,14 +11,8 @@ import (
 	"github.com/evenhand-go/evenhand/internal/kernel"
 	"github.com/evenhand-go/evenhand/internal/model"
 	"github.com/evenhand-go/evenhand/internal/scorer"
+	"github.com/evenhand-go/evenhand/internal/testenv"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // biasedJob has a model trained on generated data with a planted item bias.
 func biasedJob(t *testing.T, kind string, goal Goal, users int) Job {
@@ -29,7 +23,7 @@ func biasedJob(t *testing.T, kind string, goal Goal, users int) Job {
 		t.Fatal(err)
 	}
 	d = d.Align(m.Users, m.Items)
-	return Job{Model: m, Train: d.Train, Valid: d.Valid, Groups: must(d.Groups("groups", nil)), Goal: goal, K: 15, Seed: 1}
+	return Job{Model: m, Train: d.Train, Valid: d.Valid, Groups: testenv.Must(d.Groups("groups", nil)), Goal: goal, K: 15, Seed: 1}
 }
 
 func fit(ctx context.Context, name string, job Job) (Fix, error) {
@@ -55,7 +49,7 @@ func counted(t *testing.T, job Job, fix Fix) (goal, recall float64) {
 	t.Helper()
 	s, vectors := applied(job, fix)
 	listed, chances := make([]float64, len(job.Groups.Names)), make([]float64, len(job.Groups.Names))
-	for u, list := range must(scorer.Top(t.Context(), s, vectors, nil, job.Train, job.K)) {
+	for u, list := range testenv.Must(scorer.Top(t.Context(), s, vectors, nil, job.Train, job.K)) {
 		shown := map[int32]float64{}
 		for _, entry := range list {
 			shown[entry.Item] = 1

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/evenhand-go/evenhand/internal/dataset"
+	"github.com/evenhand-go/evenhand/internal/testenv"
 	"github.com/evenhand-go/evenhand/internal/work"
 )
 
@@ -19,7 +20,7 @@ func TestEveryMethodOnEveryRecommender(t *testing.T) {
 			for _, job.Goal = range []Goal{RSP, REO} {
 				before, recall := counted(t, job, Fix{})
 				for name, share := range map[string]float64{"offset": 0.1, "dpr": 0.6, "reg": 0.9} {
-					fix := must(fit(t.Context(), name, job))
+					fix := testenv.Must(fit(t.Context(), name, job))
 					after, kept := counted(t, job, fix)
 					if after > share*before || kept < 0.7*recall || math.Abs(after-fix.Reached) > 1e-3 {
 						t.Errorf("%s took %s from %.3f to %.3f (it says %.3f), and recall from %.3f to %.3f", name, job.Goal, before, after, fix.Reached, recall, kept)
@@ -44,7 +45,7 @@ func TestOffsetEvensOutOverlappingGroups(t *testing.T) {
 		job.Groups.Of[item] = of
 	}
 	for _, job.Settings.FlatOffsets = range []bool{false, true} {
-		fix := must(fit(t.Context(), "offset", job))
+		fix := testenv.Must(fit(t.Context(), "offset", job))
 		if rsp, _ := counted(t, job, fix); rsp > 0.01 || job.Settings.FlatOffsets && fix.Offsets.Slope != nil {
 			t.Errorf("RSP is %.4f with %+v", rsp, job.Settings)
 		}
@@ -54,13 +55,13 @@ func TestOffsetEvensOutOverlappingGroups(t *testing.T) {
 func TestALimitStopsEarlyAndPaysLess(t *testing.T) {
 	job := biasedJob(t, "bpr", RSP, 1000)
 	before, _ := counted(t, job, Fix{})
-	_, atParity := counted(t, job, must(fit(t.Context(), "offset", job)))
+	_, atParity := counted(t, job, testenv.Must(fit(t.Context(), "offset", job)))
 	job.Limit = before / 2
-	if rsp, recall := counted(t, job, must(fit(t.Context(), "offset", job))); rsp > job.Limit || rsp < 0.8*job.Limit || recall <= atParity {
+	if rsp, recall := counted(t, job, testenv.Must(fit(t.Context(), "offset", job))); rsp > job.Limit || rsp < 0.8*job.Limit || recall <= atParity {
 		t.Errorf("under a limit of %.3f RSP is %.3f, and recall %.4f against %.4f at parity", job.Limit, rsp, recall, atParity)
 	}
 	job.Limit = 2 * before
-	if fix := must(fit(t.Context(), "dpr", job)); fix.Items.Rows > 0 || !strings.Contains(fix.Notes[0], "already") {
+	if fix := testenv.Must(fit(t.Context(), "dpr", job)); fix.Items.Rows > 0 || !strings.Contains(fix.Notes[0], "already") {
 		t.Errorf("a model within the limit was changed: %q", fix.Notes)
 	}
 }
@@ -70,7 +71,7 @@ func TestKeepUsersAndThreads(t *testing.T) {
 	job.Settings.Steps = 20
 	for _, job.KeepUsers = range []bool{false, true} {
 		for _, method := range Methods() {
-			one, many := must(method.Fit(work.WithThreads(t.Context(), 1), job)), must(method.Fit(work.WithThreads(t.Context(), 3), job))
+			one, many := testenv.Must(method.Fit(work.WithThreads(t.Context(), 1), job)), testenv.Must(method.Fit(work.WithThreads(t.Context(), 3), job))
 			if !reflect.DeepEqual(one, many) || job.KeepUsers && one.Vectors.Rows > 0 {
 				t.Errorf("%s depends on the threads, or moved users that it had to keep", method.Name)
 			}
@@ -91,7 +92,7 @@ func TestAUserWithEveryItemHangsNothing(t *testing.T) {
 	rows.Start, job.Valid = append(rows.Start, rows.Len()), dataset.Rows{}
 	job.Train = rows
 	for _, method := range Methods() {
-		fix := must(method.Fit(t.Context(), job))
+		fix := testenv.Must(method.Fit(t.Context(), job))
 		if rsp, _ := counted(t, job, fix); math.Abs(rsp-fix.Reached) > 1e-3 {
 			t.Errorf("%s reports %.4f for %.4f", method.Name, fix.Reached, rsp)
 		}

@@ -88,10 +88,10 @@ func leastPrecision(given []disclosure) float64 {
 // tell its gap no better. So the number grows with the precision, and with how
 // much the last direction adds beside the mean of those kept.
 func affordable(gains []float32, given []disclosure, allowed float64) int {
-	precision := leastPrecision(given)
+	precision, enough := leastPrecision(given), enoughGain*float64(kernel.Sum(gains))
 	var sum float64
 	for kept, gain := range gains {
-		if sum > enoughGain*float64(kernel.Sum(gains)) {
+		if sum > enough {
 			return kept
 		}
 		sum += float64(gain)

@@ -15,15 +15,9 @@ import (
 	"github.com/evenhand-go/evenhand/internal/probe"
 	"github.com/evenhand-go/evenhand/internal/random"
 	"github.com/evenhand-go/evenhand/internal/scorer"
+	"github.com/evenhand-go/evenhand/internal/testenv"
 	"github.com/evenhand-go/evenhand/internal/work"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // A plant writes a class, −1 or 1, into a vector of normal numbers.
 type plant func(vector []float32, class float32)
@@ -69,13 +63,13 @@ func onStrangers(t *testing.T, filter *model.Filter, dim int, leak plant) (auc, 
 	if filter != nil {
 		after = filter.ApplyBlock(before)
 	}
-	return must(probe.Leak(t.Context(), after, classes, 2, probe.Options{})).Value, Reconstruction(before, after)
+	return testenv.Must(probe.Leak(t.Context(), after, classes, 2, probe.Options{})).Value, Reconstruction(before, after)
 }
 
 func TestEraseHidesPlantedLeaksOfNewUsers(t *testing.T) {
 	for name, leak := range map[string]plant{"mean": inMean, "variance": inVariance, "signs": inSigns} {
 		t.Run(name, func(t *testing.T) {
-			fix := must(fitErase(t.Context(), plantedJob(3000, 1000, 8, leak)))
+			fix := testenv.Must(fitErase(t.Context(), plantedJob(3000, 1000, 8, leak)))
 			before, _ := onStrangers(t, nil, 8, leak)
 			after, moved := onStrangers(t, fix.Filter, 8, leak)
 			// The leak lies in one direction, which holds under 0.4 of the variance.
@@ -94,16 +88,16 @@ func TestErasePersistsAgainstACurvedLeak(t *testing.T) {
 		kernel.Scale(scale, v[1:4])
 	}
 	job := plantedJob(3000, 1000, 8, onSheet)
-	persisted, _ := onStrangers(t, must(fitErase(t.Context(), job)).Filter, 8, onSheet)
+	persisted, _ := onStrangers(t, testenv.Must(fitErase(t.Context(), job)).Filter, 8, onSheet)
 	job.Settings.Strength = 1
-	if once, _ := onStrangers(t, must(fitErase(t.Context(), job)).Filter, 8, onSheet); persisted > 0.6 || persisted > once-0.03 {
+	if once, _ := onStrangers(t, testenv.Must(fitErase(t.Context(), job)).Filter, 8, onSheet); persisted > 0.6 || persisted > once-0.03 {
 		t.Errorf("the leak is %.3f after one try, and %.3f after more", once, persisted)
 	}
 }
 
 func TestEraseKeepsVectorsThatTellNothing(t *testing.T) {
 	nothing := func([]float32, float32) {}
-	fix := must(fitErase(t.Context(), plantedJob(2000, 1000, 8, nothing)))
+	fix := testenv.Must(fitErase(t.Context(), plantedJob(2000, 1000, 8, nothing)))
 	if _, moved := onStrangers(t, fix.Filter, 8, nothing); moved > 0.1 {
 		t.Errorf("the vectors lost %.2f of their variance", moved)
 	}
@@ -112,7 +106,7 @@ func TestEraseKeepsVectorsThatTellNothing(t *testing.T) {
 func TestEraseWithoutInferenceIsLinear(t *testing.T) {
 	job := plantedJob(3000, 1000, 8, inMean)
 	job.Settings.NoInfer = true
-	e, fix := must(newErasure(t.Context(), job)), must(fitErase(t.Context(), job))
+	e, fix := testenv.Must(newErasure(t.Context(), job)), testenv.Must(fitErase(t.Context(), job))
 	if e.signals.Rows != 0 || fix.Inferred || fix.Filter.Mix.Rows != 0 {
 		t.Errorf("%d users were estimated, and the filter has %d units", e.signals.Rows, fix.Filter.Mix.Rows)
 	}
@@ -126,7 +120,7 @@ func TestEraseKeepsMoreWithMoreLabels(t *testing.T) {
 	for _, known := range []int{40, 300, 3000} {
 		job := plantedJob(3000, known, 24, inMean)
 		job.Settings.NoInfer = true
-		kept = append(kept, must(fitErase(t.Context(), job)).Filter.Back.W.Rows)
+		kept = append(kept, testenv.Must(fitErase(t.Context(), job)).Filter.Back.W.Rows)
 	}
 	if kept[0] >= kept[1] || kept[1] >= kept[2] {
 		t.Errorf("dimensions kept: %v", kept)
@@ -148,7 +142,7 @@ func TestEraseSamplesManyUsersAndSaysSo(t *testing.T) {
 	job := plantedJob(3*cohortOthers, 500, 3, inMean)
 	job.Settings.FilterSteps = 1
 	clear(job.Model.Vectors.Row(7))
-	c := must(newCohort(t.Context(), job))
+	c := testenv.Must(newCohort(t.Context(), job))
 	if len(c.users) > cohortOthers+500 || c.users[498] != 499 || slices.Contains(c.users, 7) {
 		t.Errorf("the cohort has %d users, and should hold all the labelled but the one of zeros", len(c.users))
 	}
@@ -181,7 +175,7 @@ func TestLEACEEvensOutTheLabelledMeans(t *testing.T) {
 func TestCutKeepsTheLeadingDirectionsAndTheLeak(t *testing.T) {
 	job := plantedJob(2000, 1000, 8, inMean)
 	job.Settings.Keep = 3
-	fix := must(fitCut(t.Context(), job))
+	fix := testenv.Must(fitCut(t.Context(), job))
 	// Variances are 0.85^2j, the first two times 1.25: the last five hold 0.304.
 	if after, moved := onStrangers(t, fix.Filter, 8, inMean); after < 0.8 || math.Abs(moved-0.304) > 0.02 {
 		t.Errorf("the leak is %.3f, and the reconstruction error %.3f", after, moved)
@@ -190,20 +184,20 @@ func TestCutKeepsTheLeadingDirectionsAndTheLeak(t *testing.T) {
 
 func TestBenderGradient(t *testing.T) {
 	ctx, rng := t.Context(), random.New(1, "bender", 0)
-	e := must(newErasure(ctx, bilinearJob(scorer.Rating, 150, 20, 5)))
+	e := testenv.Must(newErasure(ctx, bilinearJob(scorer.Rating, 150, 20, 5)))
 	penalty := newDependence(e.signals, 3, 8, 2, 1)
-	b := must(newBender(ctx, e.cohort, normalMatrix(rng, 5, 3, 1), 4, penalty, rng))
+	b := testenv.Must(newBender(ctx, e.cohort, normalMatrix(rng, 5, 3, 1), 4, penalty, rng))
 	copy(b.layers.mix.Data, normalMatrix(rng, 4, 3, 0.5).Data)
 	penalty.redraw(rng)
 	loss := func() float64 {
 		clear(b.weights.grads)
-		return must(b.gradient(ctx))
+		return testenv.Must(b.gradient(ctx))
 	}
 	loss()
 	gradcheck.Check(t, "weights", b.weights.values, b.weights.grads, loss)
 
-	filtered := must(b.filter(ctx)).ApplyBlock(e.job.Model.Vectors)
-	back := e.toVectors(must(b.decode(ctx, b.code)))
+	filtered := testenv.Must(b.filter(ctx)).ApplyBlock(e.job.Model.Vectors)
+	back := e.toVectors(testenv.Must(b.decode(ctx, b.code)))
 	want := kernel.NewMatrix(150, 5)
 	kernel.MulBias(want, b.code, back.W, back.B)
 	if gap := largestGap(filtered, want); gap > 1e-3 {
@@ -256,6 +250,6 @@ func TestEraseStopsWhenCancelled(t *testing.T) {
 func BenchmarkErase(b *testing.B) {
 	job := bilinearJob(scorer.Rating, 6000, 300, 64)
 	for b.Loop() {
-		must(fitErase(b.Context(), job))
+		testenv.Must(fitErase(b.Context(), job))
 	}
 }

@@ -11,12 +11,13 @@ import (
 	"github.com/evenhand-go/evenhand/internal/nn/gradcheck"
 	"github.com/evenhand-go/evenhand/internal/random"
 	"github.com/evenhand-go/evenhand/internal/scorer"
+	"github.com/evenhand-go/evenhand/internal/testenv"
 )
 
 func cutTo(t *testing.T, job Job, keep int) *model.Filter {
 	t.Helper()
 	job.Settings = Settings{Keep: keep, Train: "filter"}
-	return must(fitCut(t.Context(), job)).Filter
+	return testenv.Must(fitCut(t.Context(), job)).Filter
 }
 
 // scoreOf is the score of an item for a vector under a table.
@@ -33,7 +34,7 @@ func TestChangedTableAddsTheChange(t *testing.T) {
 	job := bilinearJob(scorer.Rating, 50, 10, 5)
 	filter := cutTo(t, job, 2)
 	r, change := newRefit(job, *filter), normalMatrix(random.New(1, "change", 0), 10, 3, 1)
-	table, filtered := must(r.changed(change)), filter.ApplyBlock(job.Model.Vectors)
+	table, filtered := testenv.Must(r.changed(change)), filter.ApplyBlock(job.Model.Vectors)
 	for u := range 50 {
 		item := u % 10
 		rise := scoreOf(table, item, filtered.Row(u)) - scoreOf(job.Model.Plain.Items(), item, filtered.Row(u))
@@ -98,13 +99,13 @@ func TestRefitMakesUpForTheAudienceUnlessValidationObjects(t *testing.T) {
 	filter := &model.Filter{Linear: model.Affine{W: first.Transposed(), B: []float32{0}}, Back: model.Affine{W: first, B: []float32{0, 0}}}
 
 	job := Job{Model: m, Train: rowsOf(1), Valid: rowsOf(1)}
-	table := must(refitItems(t.Context(), job, filter))
+	table := testenv.Must(refitItems(t.Context(), job, filter))
 	// The mean of half a normal distribution is √(2/π) = 0.80.
 	if low, high := table.Row(0)[2], table.Row(1)[2]; math.Abs(float64(low+0.8)) > 0.08 || math.Abs(float64(high-0.8)) > 0.08 {
 		t.Errorf("the biases became %g and %g", low, high)
 	}
 	job.Valid = rowsOf(-1)
-	if table := must(refitItems(t.Context(), job, filter)); table.Rows != 0 {
+	if table := testenv.Must(refitItems(t.Context(), job, filter)); table.Rows != 0 {
 		t.Error("a refit that harms the validation rows was kept")
 	}
 }
@@ -124,13 +125,13 @@ func TestAppraisalByHand(t *testing.T) {
 		scorer.Ranking: 2 * 0.1 / 1.1,
 	} {
 		m.Task = task
-		if got := must(newAppraisal(job).accuracy(t.Context(), Fix{Vectors: m.Vectors})); math.Abs(got-want) > 1e-6 {
+		if got := testenv.Must(newAppraisal(job).accuracy(t.Context(), Fix{Vectors: m.Vectors})); math.Abs(got-want) > 1e-6 {
 			t.Errorf("%s: got %g, want %g", task, got, want)
 		}
 	}
 	job.Valid = dataset.Rows{}
 	halved := kernel.Matrix{Rows: 2, Cols: 1, Data: []float32{0.5, -0.5}}
-	if got := must(newAppraisal(job).accuracy(t.Context(), Fix{Vectors: halved})); got != 0.25 {
+	if got := testenv.Must(newAppraisal(job).accuracy(t.Context(), Fix{Vectors: halved})); got != 0.25 {
 		t.Errorf("the reconstruction error is %g", got)
 	}
 }

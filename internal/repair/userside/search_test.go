@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/evenhand-go/evenhand/internal/dataset"
+	"github.com/evenhand-go/evenhand/internal/testenv"
 )
 
 func TestSearchStopsBeforeTheFirstFailure(t *testing.T) {
@@ -46,7 +47,7 @@ func TestSearchJudgesOnLabelsThatTheFitDidNotSee(t *testing.T) {
 	job := plantedJob(500, 400, 2, inMean)
 	labels := slices.Clone(job.Labels[0].Of)
 	judged := map[int32]int{}
-	for _, f := range must(newFolds(job, 0.6)) {
+	for _, f := range testenv.Must(newFolds(job, 0.6)) {
 		for i, u := range f.held {
 			if judged[u]++; f.job.Labels[0].Of[u] != dataset.Unknown || f.targets[0].Labels[i] != labels[u] {
 				t.Fatalf("user %d is seen, or has the wrong class", u)

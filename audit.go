@@ -9,12 +9,10 @@ import (
 	"strings"
 
 	"github.com/evenhand-go/evenhand/internal/audit"
-	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/dataset/load"
 	"github.com/evenhand-go/evenhand/internal/rerank"
 	"github.com/evenhand-go/evenhand/internal/scorer"
 	"github.com/evenhand-go/evenhand/internal/setting"
-	"github.com/evenhand-go/evenhand/internal/shard"
 	"github.com/evenhand-go/evenhand/internal/table"
 )
 
@@ -172,11 +170,7 @@ func (a auditor) models(ctx context.Context, d *Dataset, names []string, models 
 		return nil, err
 	}
 	o := a.complete(d, subjects)
-	parts, err := spreadAudit(ctx, subjects, data, o)
-	if err != nil {
-		return nil, err
-	}
-	result, err := audit.Run(ctx, subjects, data, o, parts...)
+	result, err := audit.Run(ctx, subjects, data, o)
 	if err == nil {
 		result.Compare(a.earlier)
 	}
@@ -194,27 +188,6 @@ func namesOf(given, paths []string, suffix string) []string {
 	}
 	copy(names, given)
 	return names
-}
-
-// spreadAudit has other machines predict and rank, if ctx has any.
-func spreadAudit(ctx context.Context, subjects []audit.Subject, d *dataset.Dataset, o audit.Options) (parts []*audit.Part, err error) {
-	if !shard.Spreads(ctx) {
-		return nil, nil
-	}
-	measure := func(ctx context.Context, lo, hi int) (*audit.Part, error) {
-		return audit.Measure(ctx, subjects, d, o, lo, hi)
-	}
-	// A mistake in the call shows here, and not first on a worker.
-	empty, err := measure(ctx, 0, 0)
-	if err != nil {
-		return nil, err
-	}
-	results, err := shard.Spread(ctx, empty.Plan, audit.Users(subjects), measure)
-	for i := 0; err == nil && i < len(results.Paths); i++ {
-		parts = append(parts, nil)
-		parts[i], err = results.Read(i)
-	}
-	return parts, err
 }
 
 // AuditLists measures any systems' lists side by side. Each file is a table of

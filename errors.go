@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/evenhand-go/evenhand/internal/memory"
 	"github.com/evenhand-go/evenhand/internal/overwrite"
 	"github.com/evenhand-go/evenhand/internal/repair"
 	"github.com/evenhand-go/evenhand/internal/setting"
@@ -65,8 +66,9 @@ func fieldName(key string) string {
 		reflect.TypeFor[ExportOptions](), reflect.TypeFor[ApplyOptions](), reflect.TypeFor[RerankOptions](), reflect.TypeFor[CandidateOptions](), reflect.TypeFor[RankerOptions]())
 }
 
-// typed makes *err an [Error]. Every exported function that can fail defers it.
+// typed makes *err an [Error], also of a table that did not fit in memory. Every exported function that can fail defers it.
 func typed(err *error) {
+	memory.Handle(recover(), err)
 	if _, is := (*err).(*Error); *err != nil && !is { //nolint:errorlint // a wrapped one would not be spelled
 		*err = &Error{cause: *err}
 	}

@@ -3,12 +3,10 @@ package evenhand
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"github.com/evenhand-go/evenhand/internal/model"
 	"github.com/evenhand-go/evenhand/internal/parallel"
 	"github.com/evenhand-go/evenhand/internal/progress"
-	"github.com/evenhand-go/evenhand/internal/shard"
 	"github.com/evenhand-go/evenhand/internal/table"
 )
 
@@ -28,13 +26,6 @@ func (m *Model) Lists(ctx context.Context, d *Dataset, o RecommenderOptions) (_ 
 	size := min(max(1<<20/min(r.options.K, m.inner.Items.Len()), 256), 1<<14)
 	block := func(ctx context.Context, i int) ([]List, error) {
 		return r.lists(ctx, i*size, min((i+1)*size, users))
-	}
-	if shard.Spreads(ctx) && o.User == "" {
-		results, err := shard.Spread(ctx, fmt.Sprint(m.inner.Checksum, users, r.audience.History.Len()), users, r.lists)
-		if err != nil {
-			return nil, err
-		}
-		size, block = results.Size, func(_ context.Context, i int) ([]List, error) { return results.Read(i) }
 	}
 	columns := listColumns()
 	if r.origins[model.Average] > 0 {

@@ -113,7 +113,7 @@ func Rerank(ctx context.Context, c *Candidates, d *Dataset, o RerankOptions) (_ 
 	r.warn(ctx, c.inner.Notes...)
 	r.users, r.data = c.inner.Users, d.inner
 	r.warnOfUnknownItems(ctx)
-	return r.run(ctx, c.inner.Lists, nil)
+	return r.run(ctx, c.inner.Lists.Held, nil)
 }
 
 // Rerank is the function [Rerank] on the model's own scores, for the users of d.

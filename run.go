@@ -8,6 +8,7 @@ import (
 
 	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/dataset/synthetic"
+	"github.com/evenhand-go/evenhand/internal/memory"
 	"github.com/evenhand-go/evenhand/internal/models"
 	"github.com/evenhand-go/evenhand/internal/repair"
 	"github.com/evenhand-go/evenhand/internal/scorer"
@@ -68,6 +69,21 @@ func (o RunOptions) Check(d *Dataset) (err error) {
 	return cmp.Or(d.check(), options.CheckColumns(d.inner))
 }
 
+// checkMemory refuses a run whose later steps would not fit, before it trains.
+func (o RunOptions) checkMemory(d *Dataset) error {
+	if o.Base != nil || d.inner.Feedback == dataset.Responses {
+		return nil
+	}
+	// At its peak the audit holds two sets of user vectors, about six tables of
+	// items, and for ratings three predictions of each test row.
+	const usualDim = 64
+	numbers := (2*d.inner.Users.Len() + 6*d.inner.Items.Len()) * cmp.Or(o.Train.Dim, usualDim)
+	if d.inner.Feedback == dataset.Ratings {
+		numbers += 3 * d.inner.Test.Len()
+	}
+	return memory.Check(4*float64(numbers), "beside the data, this run", "lower {{dim}}, give a sample of the users")
+}
+
 // Run trains a model, repairs it, and audits both. An assessment model is only
 // audited, unless a method is named. If a limit is not met, the outcome comes
 // with an error that matches [ErrUnmet], and no model is written.
@@ -93,10 +109,11 @@ func run(ctx context.Context, d *Dataset, o RunOptions, synthetic bool) (_ *Outc
 	if err := d.check(); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(o.Check(d), runFolder(o.Out).check(append(d.Files(), o.Repair.From.file()), o.audit().Balance != "")); err != nil {
+	audited := o.audit()
+	if err := errors.Join(o.Check(d), runFolder(o.Out).check(append(d.Files(), o.Repair.From.file()), audited.Balance != ""), o.checkMemory(d)); err != nil {
 		return nil, err
 	}
-	auditor, err := o.audit().read(ctx)
+	auditor, err := audited.read(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -109,6 +126,9 @@ func run(ctx context.Context, d *Dataset, o RunOptions, synthetic bool) (_ *Outc
 			return nil, err
 		}
 		notes = append(notes, out.Base.summary.Notes...)
+		// Unless the caller holds on to d, its rows are now in memory just once.
+		d = &Dataset{out.Base.inner.Narrow(d.inner), d.path, d.options}
+		memory.Release(ctx, d.inner.Sizes()[0])
 	}
 	var tried repair.Outcome
 	var unreached error
@@ -139,10 +159,10 @@ func run(ctx context.Context, d *Dataset, o RunOptions, synthetic bool) (_ *Outc
 	if err != nil {
 		return nil, err
 	}
-	o.audit().warnUnread(ctx, result)
+	audited.warnUnread(ctx, result)
 	last := *result
 	last.Models = last.Models[len(models)-1:]
-	out.Report = newReport(ctx, result, slices.Concat(notes, tried.Warnings, tried.Notes), o.Audit.Command, o.audit().origin(d, out.Base), auditor.limits.Judge(&last))
+	out.Report = newReport(ctx, result, slices.Concat(notes, tried.Warnings, tried.Notes), o.Audit.Command, audited.origin(d, out.Base), auditor.limits.Judge(&last))
 	out.Report.doc.Synthetic, out.Report.doc.Search = synthetic, tried.Curve
 	if unreached != nil {
 		out.Report.doc.Unreached = Explain(unreached, setting.Flag)

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/evenhand-go/evenhand/internal/dataset"
+	"github.com/evenhand-go/evenhand/internal/memory"
+	"github.com/evenhand-go/evenhand/internal/progress"
 	"github.com/evenhand-go/evenhand/internal/scorer"
 )
 
@@ -18,13 +20,16 @@ func (p *plan) baselines(ctx context.Context) ([]Baseline, error) {
 	}
 	var baselines []Baseline
 	if s.predicts() {
+		stage := progress.IfLong(ctx, "fitting baselines", biasRounds+1)
+		defer stage.End()
 		b := newBiases(s.data.Train, s.Items.Len())
 		b.fitItems(0)
 		baselines = append(baselines, Baseline{ItemMeans, b.accuracy(s, p.Seed)})
-		if s.Task == scorer.Rating {
+		if stage.Advance(1); s.Task == scorer.Rating {
 			for round := 0; round < biasRounds && ctx.Err() == nil; round++ {
 				b.fitUsers()
 				b.fitItems(biasPenalty)
+				stage.Advance(1)
 			}
 			baselines = append(baselines, Baseline{BiasesAlone, b.accuracy(s, p.Seed)})
 		}
@@ -83,7 +88,7 @@ func (b *biases) fitUsers() {
 
 func (b *biases) accuracy(s *subject, seed uint64) Figures {
 	test := s.data.Test
-	predictions := make([]float32, 0, test.Len())
+	predictions := memory.Large[float32](test.Len())[:0]
 	for u := range test.Users() {
 		for _, item := range test.Items(u) {
 			guess := float32(b.mean + b.users[u] + b.items[item])

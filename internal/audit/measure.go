@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/evenhand-go/evenhand/internal/dataset"
+	"github.com/evenhand-go/evenhand/internal/memory"
 	"github.com/evenhand-go/evenhand/internal/parallel"
 	"github.com/evenhand-go/evenhand/internal/progress"
 	"github.com/evenhand-go/evenhand/internal/rank"
@@ -120,9 +121,9 @@ func (s *subject) predict(ctx context.Context, lo, hi int) ([]float32, error) {
 		return nil, nil
 	}
 	first := test.Start[lo]
-	predictions := make([]float32, test.Start[hi]-first)
+	predictions := memory.Large[float32](test.Start[hi] - first)
 	passes := parallel.NewScratch(ctx, s.Scorer.NewPass)
-	return predictions, parallel.For(ctx, hi-lo, 256, func(worker, from, to int) {
+	return predictions, progress.For(ctx, "predicting", hi-lo, 256, func(worker, from, to int) {
 		for u := lo + from; u < lo+to; u++ {
 			s.predictFor(passes.Of(worker), u, test.Items(u), predictions[test.Start[u]-first:test.Start[u+1]-first])
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/probe"
+	"github.com/evenhand-go/evenhand/internal/survey"
 )
 
 // newUserLeaks attacks vectors that the model's encoder and filters make from
@@ -16,11 +17,10 @@ func (p *plan) newUserLeaks(ctx context.Context, s *subject) ([]probe.Result, er
 	if p.Skip.NewUsers || s.CanEncode() != nil {
 		return nil, nil
 	}
-	histories, users, targets, err := p.newcomers(s)
+	histories, users, targets, design, err := p.newcomers(s)
 	if err != nil {
 		return nil, err
 	}
-	design := p.source.Design().Gather(users)
 	standIns := !slices.ContainsFunc(targets, func(t probe.Target) bool { return t.Labelled() >= probe.FewestLabels })
 	if standIns {
 		if len(s.Filters) == 0 || s.data.Test.Len() == 0 {
@@ -46,25 +46,31 @@ func (p *plan) newUserLeaks(ctx context.Context, s *subject) ([]probe.Result, er
 	return probe.Leaks(ctx, vectors, targets, probe.Options{Seed: p.Seed, Design: design.Gather(rows)})
 }
 
-// newcomers returns all rows of the data on s's items, the users of those whom no
-// audited model knows, and their attributes.
-func (p *plan) newcomers(s *subject) (histories dataset.Rows, users []int32, targets []probe.Target, err error) {
-	for u := range p.source.Users.Len() {
-		knows := func(s *subject) bool { _, known := s.Users.Index(p.source.Users.At(u)); return known }
-		if !slices.ContainsFunc(p.subjects, knows) {
-			users = append(users, int32(u))
+// newcomers returns the users of the data whom no audited model knows, as rows
+// of their histories on s's items, with their attributes and design.
+func (p *plan) newcomers(s *subject) (histories dataset.Rows, users []int32, targets []probe.Target, design survey.Design, err error) {
+	known := make([]bool, p.source.Users.Len())
+	for _, s := range p.subjects {
+		index, _ := p.source.Users.Match(s.Users)
+		for u, own := range index {
+			known[u] = known[u] || own >= 0
+		}
+	}
+	var ids []string
+	for u := range known {
+		if !known[u] {
+			users, ids = append(users, int32(u)), append(ids, p.source.Users.At(u))
 		}
 	}
 	if len(users) < probe.FewestLabels {
-		return histories, nil, nil, nil
+		return histories, nil, nil, design, nil
 	}
-	d := p.source.Align(p.source.Users, s.Items)
 	for _, name := range p.Protect {
-		attribute, err := d.Attribute(name)
+		attribute, err := p.source.Attribute(name)
 		if err != nil {
-			return histories, nil, nil, err
+			return histories, nil, nil, design, err
 		}
 		targets = append(targets, targetOf(attribute).Gather(users))
 	}
-	return d.All(), users, targets, nil
+	return p.source.Align(dataset.NewIDs(ids), s.Items).All(), dataset.UpTo[int32](len(users)), targets, p.source.Design().Gather(users), nil
 }

@@ -76,6 +76,9 @@ func newPlan(ctx context.Context, models []Subject, d *dataset.Dataset, o Option
 		return nil, err
 	}
 	p := &plan{Options: o, source: d}
+	if !slices.ContainsFunc(models, func(m Subject) bool { return m.Model.Task == scorer.Response }) {
+		d = models[0].Model.Narrow(d) // Models with the same ids then share one copy.
+	}
 	for _, m := range models {
 		s, err := p.bind(ctx, m, d)
 		if err != nil {
@@ -95,7 +98,7 @@ func newPlan(ctx context.Context, models []Subject, d *dataset.Dataset, o Option
 		p.chooseRanked(s)
 	}
 	p.choosePairs()
-	return p, p.chooseContrasts(d)
+	return p, p.chooseContrasts(p.source)
 }
 
 func (p *plan) bind(ctx context.Context, m Subject, d *dataset.Dataset) (*subject, error) {
@@ -132,15 +135,7 @@ func (p *plan) bind(ctx context.Context, m Subject, d *dataset.Dataset) (*subjec
 }
 
 func sameIDs(a, b *dataset.IDs) bool {
-	if a == b || a == nil || b == nil || a.Len() != b.Len() {
-		return a == b
-	}
-	for i := range a.Len() {
-		if a.At(i) != b.At(i) {
-			return false
-		}
-	}
-	return true
+	return a == b || a != nil && b != nil && a.Equal(b)
 }
 
 // indexOf returns s's index for user u of the first subject.

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/evenhand-go/evenhand"
-	"github.com/evenhand-go/evenhand/internal/distributed"
 	"github.com/evenhand-go/evenhand/internal/overwrite"
 	"github.com/evenhand-go/evenhand/internal/table"
 )
@@ -62,8 +61,13 @@ func (a *app) audit(ctx context.Context, paths, lists []string, data dataFlags, 
 		return usagef("--group-table: %v", err)
 	}
 	data.options.Seed = a.seed
-	call := distributed.Call{Models: paths, Data: data.path, Read: data.options, Audit: &o}
-	models, d, err := call.Load(ctx)
+	models := make([]*evenhand.Model, len(paths))
+	for i, path := range paths {
+		if models[i], err = evenhand.LoadModel(path); err != nil {
+			return err
+		}
+	}
+	d, err := evenhand.LoadDataset(ctx, data.path, data.options.As(models...))
 	if err != nil {
 		return err
 	}
@@ -74,7 +78,7 @@ func (a *app) audit(ctx context.Context, paths, lists []string, data dataFlags, 
 	if len(lists) > 0 {
 		result, err = evenhand.AuditLists(ctx, d, o, lists...)
 	} else {
-		err = a.spread(ctx, ".", call, func(ctx context.Context) (err error) {
+		err = a.spread(ctx, ".", func(ctx context.Context) (err error) {
 			result, err = evenhand.Audit(ctx, d, o, models...)
 			return err
 		})

@@ -65,6 +65,9 @@ func (a *app) action(body func(ctx context.Context, args []string) error) func(*
 			return fmt.Errorf("--threads is %d: give 1 or more", a.threads)
 		}
 		a.started = true
+		if cmd.Name() != "serve" { // Its garbage is requests, and collecting that early would cost it speed.
+			collectEarly()
+		}
 		for _, text := range a.early {
 			a.warn(text)
 		}

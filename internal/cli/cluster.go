@@ -62,11 +62,11 @@ func (a *app) client(near string) distributed.Client {
 }
 
 // spread runs body, which makes the call, on the cluster if there is one.
-func (a *app) spread(ctx context.Context, near string, call distributed.Call, body func(context.Context) error) error {
+func (a *app) spread(ctx context.Context, near string, body func(context.Context) error) error {
 	if a.cluster == nil {
 		return body(ctx)
 	}
-	return a.client(near).Run(ctx, call, body)
+	return a.client(near).Run(ctx, body)
 }
 
 func (a *app) workerCommand() *cobra.Command {

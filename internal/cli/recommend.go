@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/evenhand-go/evenhand"
-	"github.com/evenhand-go/evenhand/internal/distributed"
 	"github.com/evenhand-go/evenhand/internal/table"
 )
 
@@ -53,8 +52,7 @@ func (a *app) recommend(ctx context.Context, path string, data dataFlags, o even
 	if err != nil {
 		return err
 	}
-	call := distributed.Call{Models: []string{path}, Data: data.path, Read: data.options, Lists: &o}
-	return a.spread(ctx, filepath.Dir(out), call, func(ctx context.Context) error {
+	return a.spread(ctx, filepath.Dir(out), func(ctx context.Context) error {
 		lists, err := m.Lists(ctx, d, o)
 		if err != nil {
 			return err

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -110,8 +109,6 @@ func (a *app) reranking(ctx context.Context, models []string, f rerankFlags) (*e
 		}
 		return m.Rerank(ctx, d, f.options)
 	}
-	// The candidates are most of the heap and hold no pointers, so collecting early is cheap.
-	debug.SetGCPercent(40)
 	d, err := a.loadData(ctx, f.data, "")
 	if err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/evenhand-go/evenhand/internal/memory"
 	"github.com/evenhand-go/evenhand/internal/random"
 )
 
@@ -16,25 +17,34 @@ func (d *Dataset) Parts() [3]*Rows { return [3]*Rows{&d.Train, &d.Valid, &d.Test
 // Rows of other users and items are dropped, and counted in Notes.
 func (d *Dataset) Align(users, items *IDs) *Dataset {
 	users, items = cmp.Or(users, d.Users), cmp.Or(items, d.Items)
-	if users.Equal(d.Users) && items.Equal(d.Items) {
+	if n := d.narrowed; n != nil && users.Equal(n.Users) && items.Equal(n.Items) {
+		return n.Dataset
+	} else if n == nil && users.Equal(d.Users) && items.Equal(d.Items) {
 		return d
 	}
-	out := *d
-	out.Users, out.Items, out.Notes = users, items, slices.Clone(d.Notes)
+	out, dropped := *d, 0
+	out.Users, out.Items, out.Notes, out.narrowed, out.Stored = users, items, slices.Clone(d.Notes), nil, nil
 	from, _ := users.Match(d.Users)
 	to, _ := d.Items.Match(items)
-	dropped := 0
-	for _, part := range out.Parts() {
+	for p, part := range out.Parts() {
 		dropped += part.Len()
-		*part = part.reindexed(from, to)
+		if *part = part.reindexed(from, to); d.narrowed != nil {
+			dropped += d.narrowed.Parts()[p].Len()
+			*part = Merge(*part, d.narrowed.reindexed(p, from, to))
+		}
 		dropped -= part.Len()
 	}
-	if dropped > 0 {
-		out.Notef("Left out %s whose user or item the model has no training row for.", Count(dropped, "row"))
-	}
+	out.NoteDropped(dropped)
 	out.NoteMismatch(Mismatch("user", d.Users, "the data", users, "the model"))
 	out.NoteMismatch(Mismatch("item", d.Items, "the data", items, "the model"))
 	return &out
+}
+
+// NoteDropped adds a note of the rows that a model has no use for, if there are any.
+func (d *Dataset) NoteDropped(rows int) {
+	if rows > 0 {
+		d.Notef("Left out %s whose user or item the model has no training row for.", Count(rows, "row"))
+	}
 }
 
 // NoteMismatch adds a note of what Mismatch found, if anything.
@@ -47,23 +57,39 @@ func (d *Dataset) NoteMismatch(mismatch string) {
 // reindexed gives user u the rows of user from[u], with item i renamed to[i].
 // Either may be -1.
 func (r Rows) reindexed(from, to []int32) Rows {
-	out := NewRows(len(from), r.Len(), r.Value != nil)
+	size, inOrder := 0, true
+	for _, old := range from {
+		if old >= 0 {
+			size, inOrder = size+len(r.Items(int(old))), inOrder && r.Start[old] == size
+		}
+	}
+	out := NewRows(len(from), size, false)
 	items := out.Item
 	for u, old := range from {
 		if old >= 0 {
-			// Values are copied in runs, since few rows are dropped.
-			run, end := r.Start[old], r.Start[old+1]
-			for at := run; at <= end; at++ {
-				if at < end && to[r.Item[at]] >= 0 {
-					items = append(items, to[r.Item[at]])
-				} else if r.Value != nil {
-					out.Value, run = append(out.Value, r.Value[run:at]...), at+1
+			for _, item := range r.Items(int(old)) {
+				if to[item] >= 0 {
+					items = append(items, to[item])
 				}
 			}
 		}
 		out.Start[u+1] = len(items)
 	}
-	out.Item = items
+	// Where no row is dropped or moved, as is usual in training, the values are shared.
+	if out.Item, out.Value = items, r.Value; r.Value != nil && (!inOrder || out.Len() < r.Len()) {
+		out.Value = memory.Large[float32](out.Len())[:0]
+		for u, old := range from {
+			if kept := len(out.Items(u)); kept > 0 && kept == len(r.Items(int(old))) {
+				out.Value = append(out.Value, r.Values(int(old))...)
+			} else if kept > 0 {
+				for j, item := range r.Items(int(old)) {
+					if to[item] >= 0 {
+						out.Value = append(out.Value, r.Values(int(old))[j])
+					}
+				}
+			}
+		}
+	}
 	if !slices.IsSorted(slices.DeleteFunc(slices.Clone(to), func(item int32) bool { return item < 0 })) {
 		// Respelled ids may come in another order.
 		return out.Transposed(int(slices.Max(to)) + 1).Transposed(len(from))
@@ -87,12 +113,16 @@ func (d *Dataset) alignedTo(rows Rows) *Dataset {
 		d.Items.where(func(i int) bool { return present[i] }))
 }
 
+// where returns ids itself if it keeps all.
 func (ids *IDs) where(keep func(int) bool) *IDs {
 	kept := make([]string, 0, ids.Len())
 	for i, id := range ids.sorted {
 		if keep(i) {
 			kept = append(kept, id)
 		}
+	}
+	if len(kept) == ids.Len() {
+		return ids
 	}
 	return &IDs{kept}
 }
@@ -103,17 +133,20 @@ func (d *Dataset) All() Rows { return Merge(d.Train, d.Valid, d.Test) }
 // Fingerprint identifies the training rows by their ids and values, and
 // implicit feedback by the pairs that were liked.
 func (d *Dataset) Fingerprint() string {
-	users, items := d.Users.hashes(0, "user"), d.Items.hashes(0, "item")
+	if d.narrowed != nil {
+		return d.narrowed.fingerprint
+	}
+	items, implicit := d.Items.hashes(0, "item"), d.Feedback == Implicit
 	var sum uint64
-	for u, user := range users {
-		for at := d.Train.Start[u]; at < d.Train.Start[u+1]; at++ {
-			h := random.Mix(user + items[d.Train.Item[at]])
-			if d.Feedback == Implicit && d.Train.Value != nil && d.Train.Value[at] <= 0 {
-				continue
-			} else if d.Feedback != Implicit && d.Train.Value != nil {
-				h = random.Mix(h + uint64(math.Float32bits(d.Train.Value[at])))
+	for u, user := range d.Users.hashes(0, "user") {
+		values := d.Train.Values(u)
+		for j, item := range d.Train.Items(u) {
+			switch h := random.Mix(user + items[item]); {
+			case values == nil || implicit && values[j] > 0:
+				sum += h
+			case !implicit:
+				sum += random.Mix(h + uint64(math.Float32bits(values[j])))
 			}
-			sum += h
 		}
 	}
 	return fmt.Sprintf("%016x", sum)

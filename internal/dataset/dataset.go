@@ -43,6 +43,9 @@ type Dataset struct {
 	// Sampling names the columns that Design was read from.
 	Sampling Sampling
 	sample   sample
+	// Stored is nil unless the rows are in the files of a cluster's job, and the parts here are empty.
+	Stored   *Stored
+	narrowed *narrowed
 }
 
 // Unknown is the class of a user who did not disclose an attribute.

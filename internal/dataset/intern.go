@@ -1,8 +1,10 @@
 package dataset
 
 import (
+	"cmp"
 	"encoding/binary"
 	"hash/maphash"
+	"math"
 	"slices"
 
 	"github.com/evenhand-go/evenhand/internal/memory"
@@ -36,23 +38,42 @@ func (in *Interner) Len() int { return len(in.ends) - 1 }
 // At returns the string with number i.
 func (in *Interner) At(i int32) []byte { return in.text[in.ends[i]:in.ends[i+1]] }
 
-func (in *Interner) home(key uint64) int {
-	return int((key ^ key>>29) * 0x9e3779b97f4a7c15 >> in.shift)
+func mixed(key uint64) uint64 { return (key ^ key>>29) * 0x9e3779b97f4a7c15 }
+
+func (in *Interner) home(key uint64) int { return int(mixed(key) >> in.shift) }
+
+// hashed marks the key of a string that is too long to be its own.
+const hashed = 1 << 63
+
+func keyOf(seed maphash.Seed, s []byte) uint64 {
+	n := len(s)
+	switch {
+	case n > 7:
+		return maphash.Bytes(seed, s) | hashed
+	case cap(s) >= 8:
+		return binary.LittleEndian.Uint64(s[:8])&(1<<(8*n)-1) | uint64(n+1)<<56
+	}
+	var padded [8]byte
+	copy(padded[:], s)
+	return binary.LittleEndian.Uint64(padded[:]) | uint64(n+1)<<56
 }
 
 // Add returns the number of s.
-func (in *Interner) Add(s []byte) int32 {
-	var key uint64
-	switch n := len(s); {
-	case n > 7:
-		key = maphash.Bytes(in.seed, s) | 1<<63
-	case cap(s) >= 8:
-		key = binary.LittleEndian.Uint64(s[:8])&(1<<(8*n)-1) | uint64(n+1)<<56
-	default:
-		var padded [8]byte
-		copy(padded[:], s)
-		key = binary.LittleEndian.Uint64(padded[:]) | uint64(n+1)<<56
+func (in *Interner) Add(s []byte) int32 { return in.add(keyOf(in.seed, s), s) }
+
+// warm reads what add will for these keys. No load here waits for a branch, so
+// their cache misses overlap. The result only keeps the loads from being dropped.
+func (in *Interner) warm(ids []keyed) (sum uint64) {
+	for _, id := range ids {
+		sum |= in.slots[in.home(id.key)].key
 	}
+	for i := 0; sum&hashed != 0 && i < len(ids); i++ {
+		sum |= uint64(in.text[min(in.ends[in.slots[in.home(ids[i].key)].index], len(in.text)-1)])
+	}
+	return sum
+}
+
+func (in *Interner) add(key uint64, s []byte) int32 {
 	at := in.home(key)
 	for ; in.slots[at].key != 0; at = (at + 1) & (len(in.slots) - 1) {
 		if found := in.slots[at]; found.key == key && (len(s) <= 7 || string(in.At(found.index)) == string(s)) {
@@ -93,25 +114,48 @@ func (in *Interner) Strings() []string {
 	return all
 }
 
-// Number returns the distinct ids among names, and the index of each name.
+// Number returns the distinct ids among names, and the index of each name. It may adopt names.
 func Number(names []string) (*IDs, []int32) {
+	if ids, err := OrderedIDs(names); err == nil {
+		return ids, UpTo[int32](len(names))
+	}
+	// Most comparisons are settled by start, with no look at the text.
 	type placed struct {
-		name string
-		at   int32
+		start uint64
+		at    int32
 	}
-	order := make([]placed, len(names))
+	order := memory.Large[placed](len(names))
 	for i, name := range names {
-		order[i] = placed{name, int32(i)}
+		var start [8]byte
+		if start[0] = byte(min(len(name), math.MaxUint8)); start[0] < math.MaxUint8 {
+			copy(start[1:], name)
+		}
+		order[i] = placed{binary.BigEndian.Uint64(start[:]), int32(i)}
 	}
-	slices.SortFunc(order, func(a, b placed) int { return CompareIDs(a.name, b.name) })
-	sorted, index := make([]string, 0, len(names)), make([]int32, len(names))
+	compare := func(a, b placed) int {
+		if a.start != b.start {
+			return cmp.Compare(a.start, b.start)
+		}
+		return CompareIDs(names[a.at], names[b.at])
+	}
+	slices.SortFunc(order, compare)
+	sorted, index := memory.Large[string](len(names))[:0], memory.Large[int32](len(names))
 	for i, p := range order {
-		if i == 0 || p.name != order[i-1].name {
-			sorted = append(sorted, p.name)
+		if i == 0 || compare(order[i-1], p) != 0 {
+			sorted = append(sorted, names[p.at])
 		}
 		index[p.at] = int32(len(sorted) - 1)
 	}
 	return &IDs{sorted}, index
+}
+
+// UpTo returns 0, 1, …, n−1.
+func UpTo[T int | int32](n int) []T {
+	all := make([]T, n)
+	for i := range all {
+		all[i] = T(i)
+	}
+	return all
 }
 
 // Renumber replaces each number in list by its entry in index.

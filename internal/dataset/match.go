@@ -69,6 +69,9 @@ func (ids *IDs) spelling() spelling {
 // unless either side has two ids that are that same number. respelled counts
 // such matches.
 func (ids *IDs) Match(other *IDs) (index []int32, respelled int) {
+	if ids == other {
+		return UpTo[int32](ids.Len()), 0
+	}
 	index = make([]int32, ids.Len())
 	at, found := 0, 0
 	for i, id := range ids.sorted {
@@ -77,7 +80,7 @@ func (ids *IDs) Match(other *IDs) (index []int32, respelled int) {
 		}
 		index[i] = -1
 		if at < other.Len() && other.sorted[at] == id {
-			index[i] = int32(at)
+			index[i], at = int32(at), at+1
 			found++
 		}
 	}
@@ -109,8 +112,14 @@ func (ids *IDs) byNumber() map[string]int32 {
 
 // Unify returns the union of sets and each set's indexes in it. An id that
 // Match finds under several spellings, among the sets or in the table if there
-// is one, takes the spelling that no spreadsheet has changed.
+// is one, takes the spelling that no spreadsheet has changed. The indexes of a set
+// that is the union already may be nil.
 func Unify(sets []*IDs, side *Table) (*IDs, [][]int32) {
+	if len(sets) == 1 && side == nil {
+		return sets[0], make([][]int32, 1)
+	} else if len(sets) == 1 && sets[0].Equal(side.IDs) {
+		return side.IDs, make([][]int32, 1)
+	}
 	witnesses := slices.Clone(sets)
 	if side != nil {
 		witnesses = append(witnesses, side.IDs)

@@ -3,6 +3,7 @@ package dataset
 import (
 	"context"
 
+	"github.com/evenhand-go/evenhand/internal/memory"
 	"github.com/evenhand-go/evenhand/internal/parallel"
 )
 
@@ -34,14 +35,31 @@ func (r Rows) Values(u int) []float32 {
 	return r.Value[r.Start[u]:r.Start[u+1]]
 }
 
+// Slice returns the rows of the users from lo up to hi, sharing their storage.
+// The zero Rows stays so.
+func (r Rows) Slice(lo, hi int) Rows {
+	if r.Start == nil {
+		return r
+	}
+	first, end := r.Start[lo], r.Start[hi]
+	out := Rows{Start: make([]int, hi-lo+1), Item: r.Item[first:end]}
+	for u := range out.Start {
+		out.Start[u] = r.Start[lo+u] - first
+	}
+	if r.Value != nil {
+		out.Value = r.Value[first:end]
+	}
+	return out
+}
+
 // Transposed returns the same interactions by item, with users in Item.
 func (r Rows) Transposed(items int) Rows { return r.TransposedOn(1, items) }
 
 // TransposedOn is Transposed on that many threads, which do not change it.
 func (r Rows) TransposedOn(threads, items int) Rows {
-	out := Rows{Start: make([]int, items+1), Item: make([]int32, r.Len())}
+	out := Rows{Start: make([]int, items+1), Item: memory.Large[int32](r.Len())}
 	if r.Value != nil {
-		out.Value = make([]float32, r.Len())
+		out.Value = memory.Large[float32](r.Len())
 	}
 	// Each part of the users counts its rows of an item, and then has a place for them.
 	next := make([][]int, max(1, min(threads, r.Len()/(8*items+1))))
@@ -83,9 +101,9 @@ func (r Rows) TransposedOn(threads, items int) Rows {
 
 // NewRows returns empty rows with room for size interactions.
 func NewRows(users, size int, valued bool) Rows {
-	r := Rows{Start: make([]int, users+1), Item: make([]int32, 0, size)}
+	r := Rows{Start: make([]int, users+1), Item: memory.Large[int32](size)[:0]}
 	if valued {
-		r.Value = make([]float32, 0, size)
+		r.Value = memory.Large[float32](size)[:0]
 	}
 	return r
 }
@@ -155,4 +173,13 @@ func mergeTwo(a, b Rows) Rows {
 		out.Start[u+1] = out.Len()
 	}
 	return out
+}
+
+// Ones returns the counts of n rows that came with none.
+func Ones(n int) []float32 {
+	ones := memory.Large[float32](n)
+	for i := range ones {
+		ones[i] = 1
+	}
+	return ones
 }

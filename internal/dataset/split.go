@@ -9,6 +9,7 @@ import (
 
 	"github.com/evenhand-go/evenhand/internal/memory"
 	"github.com/evenhand-go/evenhand/internal/parallel"
+	"github.com/evenhand-go/evenhand/internal/progress"
 	"github.com/evenhand-go/evenhand/internal/random"
 )
 
@@ -66,7 +67,7 @@ func (d *Dataset) assign(ctx context.Context, all Rows, times []float64, moment 
 		*part = Rows{Start: make([]int, all.Users()+1)}
 	}
 	valid, test := d.Split.Shares[1]/100, d.Split.Shares[2]/100
-	err := parallel.For(ctx, all.Users(), UserGrain, func(_, lo, hi int) {
+	err := progress.For(ctx, "splitting", all.Users(), UserGrain, func(_, lo, hi int) {
 		var order []int
 		for u := lo; u < hi; u++ {
 			first, end := all.Start[u], all.Start[u+1]

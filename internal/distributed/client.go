@@ -1,18 +1,17 @@
-// Package distributed cuts a sweep, an audit or everyone's lists into parts that other
-// machines can run. All that they need is in a shared folder, so whatever hands
-// out the parts carries only that folder's path and some counts.
+// Package distributed has other machines run the parts of a sweep, or of the steps that a
+// use case hands out through package shard. All that they need is in a shared folder,
+// so whatever hands out the parts carries only that folder's path and some counts.
 package distributed
 
 import (
 	"context"
 	"crypto/rand"
-	"encoding/gob"
 	"errors"
-	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/evenhand-go/evenhand/internal/shard"
 )
 
 // Part names one piece of the job in a folder.
@@ -40,18 +39,18 @@ type Client struct {
 type order struct {
 	Version string
 	Sweep   *sweepOrder
-	Call    *callOrder
+	// Step names the work of package shard.
+	Step string
 }
 
 func orderPath(folder string) string { return filepath.Join(folder, "order") }
 
-func resultPath(folder string, index int) string {
-	return filepath.Join(folder, fmt.Sprint("part-", index))
-}
-
 // inFolder gives body a new folder for a job, and then removes it.
 func (c Client) inFolder(body func(folder string) error) error {
 	folder, err := filepath.Abs(filepath.Join(c.Shared, "evenhand-job-"+rand.Text()))
+	if err == nil {
+		err = os.MkdirAll(folder, 0o777)
+	}
 	if err != nil {
 		return err
 	}
@@ -59,11 +58,8 @@ func (c Client) inFolder(body func(folder string) error) error {
 }
 
 func (c Client) spread(ctx context.Context, folder string, o order, stages ...int) (int, error) {
-	if err := os.MkdirAll(folder, 0o777); err != nil {
-		return 0, err
-	}
 	o.Version = c.Version
-	if err := store(orderPath(folder), func(w io.Writer) error { return gob.NewEncoder(w).Encode(o) }); err != nil {
+	if err := shard.Store(orderPath(folder), o); err != nil {
 		return 0, err
 	}
 	return c.Spread(ctx, folder, stages)
@@ -77,19 +73,6 @@ func remove(folder string) error {
 		err = os.RemoveAll(folder)
 	}
 	return err
-}
-
-// store never makes the folder, so a part that ends after its job leaves nothing behind.
-func store(path string, write func(io.Writer) error) error {
-	partial := path + "." + rand.Text()
-	file, err := os.Create(partial)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(write(file), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(partial, path)
 }
 
 // absolute makes the paths that are set hold in any working folder.

@@ -96,7 +96,7 @@ func BenchmarkMulPacked(b *testing.B) {
 func BenchmarkGather(b *testing.B) {
 	s := newSampler(b)
 	const count = 128
-	for _, size := range [][2]int{{3706, 9}, {3706, 65}, {100_000, 65}} {
+	for _, size := range [][2]int{{3706, 9}, {1024, 64}, {3706, 64}, {3706, 65}, {100_000, 65}} {
 		height, n := size[0], size[1]
 		table, x, weights, out := s.heap(height, n), s.heap(1, n).Data, s.heap(1, count).Data, make([]float32, max(n, count))
 		// Each call gets other rows, or they would all be in the nearest cache.
@@ -108,6 +108,7 @@ func BenchmarkGather(b *testing.B) {
 		name := fmt.Sprintf("/%dx%d", height, n)
 		measure(b, "Dot"+name, 2*count*n, func() { GatherDot(out, x, table, rows()) })
 		measure(b, "Axpy"+name, 2*count*n, func() { GatherAxpy(out[:n], weights, table, rows()) })
+		measure(b, "DotAndAxpy"+name, 4*count*n, func() { GatherGradient(out[:n], x, weights, 0, 0, table, rows()) })
 		measure(b, "Scatter"+name, 2*count*n, func() { ScatterAxpy(table, rows(), weights, x) })
 	}
 }

@@ -1,7 +1,5 @@
 package kernel
 
-import "math"
-
 // Lanes divides the width of the tables that stochastic descent works on.
 const Lanes = 8
 
@@ -58,44 +56,59 @@ func descendCellsGo(users, items *Side, cells []Cell) {
 	}
 }
 
-// Negatives is the number of items that a Comparison sets against the chosen one.
-const Negatives = Lanes - 1
-
-// Comparison says that a user prefers Items[0] to each of the others. A negative
-// that is the chosen item itself has no effect but decay.
+// Comparison says that a user prefers each of the first Chosen items to each of
+// the others, the negatives. Size is Lanes or twice that, and Chosen from 1 to
+// under Lanes.
 type Comparison struct {
-	User  int32
-	Items [1 + Negatives]int32
+	User, Chosen, Size int32
+	Items              [2 * Lanes]int32
+	// Counts is 1 for a negative that counts, and 0 for any other item and past Size.
+	Counts [2 * Lanes]float32
 }
 
 // DescendComparisons takes one step of gradient descent for each comparison in turn,
-// on the sum over its negatives r of softplus(u·r − u·v) + decay(‖u‖² + ‖v‖² + ‖r‖²)/2,
-// where v is the chosen item. The tables are as for DescendCells.
+// on the sum over its chosen items v of the mean over its negatives r of
+//
+//	count(r)·softplus(u·r − u·v) + decay(‖u‖² + ‖v‖² + ‖r‖²)/2.
+//
+// The tables are as for DescendCells.
 func DescendComparisons(users, items Matrix, comparisons []Comparison, rate, decay float32) {
+	for i := range comparisons {
+		c := &comparisons[i]
+		mustFit(c.Chosen > 0 && c.Chosen < Lanes && (c.Size == Lanes || c.Size == 2*Lanes))
+	}
 	if checkTables(users, items); len(comparisons) > 0 {
 		descendComparisons(users, items, comparisons, rate, decay)
 	}
 }
 
 func descendComparisonsGo(users, items Matrix, comparisons []Comparison, rate, decay float32) {
-	for _, comparison := range comparisons {
-		u := users.Row(int(comparison.User))
-		var rows [1 + Negatives][]float32
-		var gain, keep [1 + Negatives]float32
-		rows[0], keep[0] = items.Row(int(comparison.Items[0])), 1-Negatives*rate*decay
-		chosen := Dot(u, rows[0])
-		for k := 1; k <= Negatives; k++ {
-			rows[k], keep[k] = items.Row(int(comparison.Items[k])), 1-rate*decay
-			gain[k] = -rate / (1 + float32(math.Exp(float64(chosen-Dot(u, rows[k])))))
-			gain[0] -= gain[k]
-		}
-		for c, a := range u {
-			next := keep[0] * a
-			for k, row := range rows {
-				next += gain[k] * row[c]
-				row[c] = keep[k]*row[c] + gain[k]*a
+	before := make([]float32, users.Cols)
+	for i := range comparisons {
+		c := &comparisons[i]
+		u, rows, pairRate := users.Row(int(c.User)), c.Items[:c.Size], rate/float32(c.Size-c.Chosen)
+		var scores, gains, shares [2 * Lanes]float32
+		GatherDot(scores[:], u, items, rows)
+		for v := range c.Chosen {
+			for r, score := range scores {
+				shares[r] = score - scores[v]
 			}
-			u[c] = next
+			Sigmoid(shares[:], shares[:])
+			for r := c.Chosen; r < c.Size; r++ {
+				gain := pairRate * c.Counts[r] * shares[r]
+				gains[v], gains[r] = gains[v]+gain, gains[r]-gain
+			}
+		}
+		copy(before, u)
+		Scale(1-float32(c.Chosen)*rate*decay, u)
+		for k, item := range rows {
+			row, keep := items.Row(int(item)), 1-rate*decay
+			if k >= int(c.Chosen) {
+				keep = 1 - float32(c.Chosen)*pairRate*decay
+			}
+			Axpy(gains[k], row, u)
+			Scale(keep, row)
+			Axpy(gains[k], before, row)
 		}
 	}
 }

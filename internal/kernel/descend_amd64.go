@@ -11,4 +11,4 @@ func descendCellsAVX2(users []float32, items []float32, userRows int, itemRows i
 func descendPulledCellsAVX2(users []float32, items []float32, userRows int, itemRows int, rowBytes int, userPulls []float32, itemPulls []float32, userRate []float32, itemRate []float32, userDecay []float32, itemDecay []float32, steps *int32, n int) bool
 
 //go:noescape
-func descendComparisonsAVX2(users []float32, items []float32, userRows int, itemRows int, rowBytes int, rate float32, keepChosen float32, keepNegative float32, steps *int32, n int) bool
+func descendComparisonsAVX2(users []float32, items []float32, userRows int, itemRows int, rowBytes int, rate float32, decay float32, steps *int32, n int) bool

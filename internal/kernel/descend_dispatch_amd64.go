@@ -21,8 +21,7 @@ func descendCells(users, items *Side, cells []Cell) {
 func descendComparisons(users, items Matrix, comparisons []Comparison, rate, decay float32) {
 	if !hasAVX2 {
 		descendComparisonsGo(users, items, comparisons, rate, decay)
-	} else if !descendComparisonsAVX2(users.Data, items.Data, users.Rows, items.Rows, 4*users.Cols,
-		rate, 1-Negatives*rate*decay, 1-rate*decay, &comparisons[0].User, len(comparisons)) {
+	} else if !descendComparisonsAVX2(users.Data, items.Data, users.Rows, items.Rows, 4*users.Cols, rate, decay, &comparisons[0].User, len(comparisons)) {
 		panic("kernel: a comparison names a row that does not exist")
 	}
 }

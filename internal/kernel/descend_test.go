@@ -36,7 +36,11 @@ func TestDescendComparisonsMatchesPortableGo(t *testing.T) {
 	for _, cols := range descentWidths {
 		comparisons := make([]Comparison, 40)
 		for i := range comparisons {
-			comparisons[i] = Comparison{s.Int32N(5), [8]int32(s.rows(8, 12))}
+			c := &comparisons[i]
+			*c = Comparison{User: s.Int32N(5), Chosen: 1 + s.Int32N(Lanes-1), Size: Lanes << s.IntN(2), Items: [16]int32(s.rows(16, 12))}
+			for r := c.Chosen; r < c.Size; r++ {
+				c.Counts[r] = float32(min(s.IntN(4), 1))
+			}
 		}
 		users, items := s.matrix(5, cols), s.matrix(12, cols)
 		wantUsers, wantItems := users.Clone(), items.Clone()
@@ -66,7 +70,7 @@ func checkStep(t *testing.T, x []float32, loss func() float64, step func()) {
 
 func TestDescentFollowsTheGradient(t *testing.T) {
 	const decay = 0.25
-	all := newSampler(t).matrix(2+Negatives, Lanes)
+	all := newSampler(t).matrix(1+Lanes, Lanes)
 	users, items := all.Slice(0, 1), all.Slice(1, all.Rows)
 	product := func(a, b int) float64 { return float64(Dot(all.Row(a), all.Row(b))) }
 
@@ -81,12 +85,14 @@ func TestDescentFollowsTheGradient(t *testing.T) {
 	})
 
 	checkStep(t, all.Data, func() (sum float64) {
-		for r := 2; r < all.Rows; r++ {
-			sum += math.Log1p(math.Exp(product(0, r)-product(0, 1))) + decay*(product(0, 0)+product(1, 1)+product(r, r))/2
+		for v := 1; v <= 2; v++ {
+			for r := 3; r < all.Rows; r++ {
+				sum += (float64(min(r-3, 1))*math.Log1p(math.Exp(product(0, r)-product(0, v))) + decay*(product(0, 0)+product(v, v)+product(r, r))/2) / 6
+			}
 		}
 		return sum
 	}, func() {
-		DescendComparisons(users, items, []Comparison{{0, [8]int32{0, 1, 2, 3, 4, 5, 6, 7}}}, 1, decay)
+		DescendComparisons(users, items, []Comparison{{0, 2, Lanes, [16]int32{0, 1, 2, 3, 4, 5, 6, 7}, [16]float32{0, 0, 0, 1, 1, 1, 1, 1}}}, 1, decay)
 	})
 }
 
@@ -94,8 +100,11 @@ func TestDescentRefusesMissingRows(t *testing.T) {
 	table, ones := NewMatrix(2, Lanes), make([]float32, Lanes)
 	side := &Side{Table: table, Rate: ones, Decay: ones}
 	for name, call := range map[string]func(){
-		"cell":       func() { DescendCells(side, side, []Cell{{Item: 2}}) },
-		"comparison": func() { DescendComparisons(table, table, []Comparison{{Items: [8]int32{7: -1}}}, 1, 1) },
+		"cell": func() { DescendCells(side, side, []Cell{{Item: 2}}) },
+		"comparison": func() {
+			DescendComparisons(table, table, []Comparison{{Chosen: 1, Size: 16, Items: [16]int32{15: -1}}}, 1, 1)
+		},
+		"size": func() { DescendComparisons(table, table, []Comparison{{Chosen: 1, Size: 24}}, 1, 1) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			defer func() {

@@ -50,6 +50,14 @@ func scatterAxpy(perRow, x, table []float32, height, stride int, rows []int32) b
 	return scatterAxpyGo(perRow, x, table, height, stride, rows)
 }
 
+func gatherGradient(y, x, weights []float32, shift, target float32, table Matrix, rows []int32) {
+	if hasAVX2 && len(y)%lanes == 0 && len(y) > 0 && len(y) <= 8*lanes {
+		mustExist(gatherGradientAVX2(weights, x, y, table.numbers(), table.Rows, table.Cols, rows, shift, target))
+	} else {
+		gatherGradientInParts(y, x, weights, shift, target, table, rows)
+	}
+}
+
 func sum(x []float32) float32 {
 	if hasAVX2 {
 		return sumAVX2(x)

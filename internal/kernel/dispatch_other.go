@@ -4,6 +4,10 @@ package kernel
 
 // These have assembly for amd64 alone.
 
+func gatherGradient(y, x, weights []float32, shift, target float32, table Matrix, rows []int32) {
+	gatherGradientInParts(y, x, weights, shift, target, table, rows)
+}
+
 func sum(x []float32) float32 { return sumGo(x) }
 
 func hadamard(dst, x, y []float32) { hadamardGo(dst, x, y) }

@@ -35,6 +35,32 @@ func ScatterAxpy(table Matrix, rows []int32, weights, x []float32) {
 	}
 }
 
+// GatherGradient adds to y the gradient by x of
+//
+//	Σ shift·s + weights[j]·(s − target)²/2, where s = x · table.Row(rows[j])[:len(x)].
+//
+// That is GatherDot and then GatherAxpy, with each row fetched once.
+func GatherGradient(y, x, weights []float32, shift, target float32, table Matrix, rows []int32) {
+	mustFit(len(x) <= table.Cols && len(y) == len(x))
+	if weights = first(weights, len(rows)); len(rows) > 0 {
+		gatherGradient(y, x, weights, shift, target, table, rows)
+	}
+}
+
+func gatherGradientInParts(y, x, weights []float32, shift, target float32, table Matrix, rows []int32) {
+	// So many rows are still in the first-level cache when they are read again.
+	var space [64]float32
+	for lo := 0; lo < len(rows); lo += len(space) {
+		some := rows[lo:min(lo+len(space), len(rows))]
+		slopes := space[:len(some)]
+		GatherDot(slopes, x, table, some)
+		for j, score := range slopes {
+			slopes[j] = shift + weights[lo+j]*(score-target)
+		}
+		GatherAxpy(y, slopes, table, some)
+	}
+}
+
 func mustExist(exists bool) {
 	if !exists {
 		panic("kernel: a row is outside its table")

@@ -12,3 +12,6 @@ func gatherAxpyAVX2(perRow []float32, x []float32, table []float32, height int, 
 
 //go:noescape
 func scatterAxpyAVX2(perRow []float32, x []float32, table []float32, height int, stride int, rows []int32) bool
+
+//go:noescape
+func gatherGradientAVX2(perRow []float32, x []float32, y []float32, table []float32, height int, stride int, rows []int32, shift float32, target float32) bool

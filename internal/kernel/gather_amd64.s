@@ -2592,3 +2592,2206 @@ outside:
 	MOVB AL, ret+112(FP)
 	VZEROUPPER
 	RET
+
+// func gatherGradientAVX2(perRow []float32, x []float32, y []float32, table []float32, height int, stride int, rows []int32, shift float32, target float32) bool
+// Requires: AVX, FMA3, MMX+
+TEXT ·gatherGradientAVX2(SB), NOSPLIT, $16-145
+	MOVQ         perRow_base+0(FP), AX
+	MOVQ         table_base+72(FP), CX
+	MOVQ         stride+104(FP), DX
+	MOVQ         rows_base+112(FP), BX
+	MOVQ         rows_len+120(FP), SI
+	XORQ         DI, DI
+	SHLQ         $0x02, DX
+	MOVQ         x_base+24(FP), R8
+	MOVQ         y_len+56(FP), R9
+	LEAQ         (R9), R9
+	SHRQ         $0x03, R9
+	CMPQ         R9, $0x04
+	JG           upper1
+	CMPQ         R9, $0x02
+	JG           upper3
+	CMPQ         R9, $0x01
+	JG           upper5
+	MOVQ         y_base+48(FP), R9
+	VMOVUPS      (R9), Y0
+	CMPQ         SI, $0x04
+	JL           single7
+	MOVLQSX      (BX)(DI*4), R9
+	CMPQ         R9, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	MOVLQSX      4(BX)(DI*4), R10
+	CMPQ         R10, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	MOVLQSX      8(BX)(DI*4), R11
+	CMPQ         R11, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R11
+	ADDQ         CX, R11
+	MOVLQSX      12(BX)(DI*4), R12
+	CMPQ         R12, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R12
+	ADDQ         CX, R12
+	VMOVUPS      (R8), Y5
+	VMULPS       (R9), Y5, Y1
+	VMULPS       (R10), Y5, Y2
+	VMULPS       (R11), Y5, Y3
+	VMULPS       (R12), Y5, Y4
+	VHADDPS      Y2, Y1, Y1
+	VHADDPS      Y4, Y3, Y5
+	VHADDPS      Y5, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X5
+	VADDPS       X5, X1, X1
+	VBROADCASTSS shift+136(FP), Y6
+	VBROADCASTSS target+140(FP), Y5
+	VSUBPS       X5, X1, X1
+	VMOVUPS      (AX)(DI*4), X5
+	VFMADD213PS  X6, X5, X1
+	VMOVUPS      X1, (SP)
+	MOVQ         $0x00000004, DI
+	LEAQ         -4(SI), R9
+	CMPQ         DI, R9
+	JG           done9
+
+loop8:
+	LEAQ       12(DI), R10
+	CMPQ       R10, SI
+	JG         fetched10
+	MOVLQSX    32(BX)(DI*4), R10
+	IMULQ      DX, R10
+	PREFETCHT0 (CX)(R10*1)
+	MOVLQSX    36(BX)(DI*4), R10
+	IMULQ      DX, R10
+	PREFETCHT0 (CX)(R10*1)
+	MOVLQSX    40(BX)(DI*4), R10
+	IMULQ      DX, R10
+	PREFETCHT0 (CX)(R10*1)
+	MOVLQSX    44(BX)(DI*4), R10
+	IMULQ      DX, R10
+	PREFETCHT0 (CX)(R10*1)
+
+fetched10:
+	MOVLQSX      (BX)(DI*4), R10
+	CMPQ         R10, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	MOVLQSX      4(BX)(DI*4), R11
+	CMPQ         R11, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R11
+	ADDQ         CX, R11
+	MOVLQSX      8(BX)(DI*4), R12
+	CMPQ         R12, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R12
+	ADDQ         CX, R12
+	MOVLQSX      12(BX)(DI*4), R13
+	CMPQ         R13, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R13
+	ADDQ         CX, R13
+	VMOVUPS      (R8), Y5
+	VMULPS       (R10), Y5, Y1
+	VMULPS       (R11), Y5, Y2
+	VMULPS       (R12), Y5, Y3
+	VMULPS       (R13), Y5, Y4
+	VBROADCASTSS (SP), Y5
+	MOVLQSX      -16(BX)(DI*4), R10
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	VFMADD231PS  (R10), Y5, Y0
+	VBROADCASTSS 4(SP), Y5
+	MOVLQSX      -12(BX)(DI*4), R10
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	VFMADD231PS  (R10), Y5, Y0
+	VBROADCASTSS 8(SP), Y5
+	MOVLQSX      -8(BX)(DI*4), R10
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	VFMADD231PS  (R10), Y5, Y0
+	VBROADCASTSS 12(SP), Y5
+	MOVLQSX      -4(BX)(DI*4), R10
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	VFMADD231PS  (R10), Y5, Y0
+	VHADDPS      Y2, Y1, Y1
+	VHADDPS      Y4, Y3, Y5
+	VHADDPS      Y5, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X5
+	VADDPS       X5, X1, X1
+	VBROADCASTSS shift+136(FP), Y6
+	VBROADCASTSS target+140(FP), Y5
+	VSUBPS       X5, X1, X1
+	VMOVUPS      (AX)(DI*4), X5
+	VFMADD213PS  X6, X5, X1
+	VMOVUPS      X1, (SP)
+	ADDQ         $0x04, DI
+	CMPQ         DI, R9
+	JLE          loop8
+
+done9:
+	VBROADCASTSS (SP), Y1
+	MOVLQSX      -16(BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y1, Y0
+	VBROADCASTSS 4(SP), Y1
+	MOVLQSX      -12(BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y1, Y0
+	VBROADCASTSS 8(SP), Y1
+	MOVLQSX      -8(BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y1, Y0
+	VBROADCASTSS 12(SP), Y1
+	MOVLQSX      -4(BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y1, Y0
+
+single7:
+	LEAQ -1(SI), SI
+	CMPQ DI, SI
+	JG   done12
+
+loop11:
+	MOVLQSX      (BX)(DI*4), R9
+	CMPQ         R9, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VMOVUPS      (R8), Y2
+	VMULPS       (R9), Y2, Y1
+	VHADDPS      Y1, Y1, Y1
+	VHADDPS      Y1, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X2
+	VADDPS       X2, X1, X1
+	VBROADCASTSS shift+136(FP), Y3
+	VBROADCASTSS target+140(FP), Y2
+	VSUBPS       X2, X1, X1
+	VMOVSS       (AX)(DI*4), X2
+	VFMADD213PS  X3, X2, X1
+	VMOVSS       X1, (SP)
+	VBROADCASTSS (SP), Y4
+	MOVLQSX      (BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y4, Y0
+	ADDQ         $0x01, DI
+	CMPQ         DI, SI
+	JLE          loop11
+
+done12:
+	MOVQ    y_base+48(FP), AX
+	VMOVUPS Y0, (AX)
+	JMP     chosen6
+
+upper5:
+	MOVQ         y_base+48(FP), R9
+	VMOVUPS      (R9), Y0
+	VMOVUPS      32(R9), Y1
+	CMPQ         SI, $0x04
+	JL           single13
+	MOVLQSX      (BX)(DI*4), R9
+	CMPQ         R9, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	MOVLQSX      4(BX)(DI*4), R10
+	CMPQ         R10, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	MOVLQSX      8(BX)(DI*4), R11
+	CMPQ         R11, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R11
+	ADDQ         CX, R11
+	MOVLQSX      12(BX)(DI*4), R12
+	CMPQ         R12, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R12
+	ADDQ         CX, R12
+	VMOVUPS      (R8), Y6
+	VMULPS       (R9), Y6, Y2
+	VMULPS       (R10), Y6, Y3
+	VMULPS       (R11), Y6, Y4
+	VMULPS       (R12), Y6, Y5
+	VMOVUPS      32(R8), Y6
+	VFMADD231PS  32(R9), Y6, Y2
+	VFMADD231PS  32(R10), Y6, Y3
+	VFMADD231PS  32(R11), Y6, Y4
+	VFMADD231PS  32(R12), Y6, Y5
+	VHADDPS      Y3, Y2, Y2
+	VHADDPS      Y5, Y4, Y6
+	VHADDPS      Y6, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X6
+	VADDPS       X6, X2, X2
+	VBROADCASTSS shift+136(FP), Y7
+	VBROADCASTSS target+140(FP), Y6
+	VSUBPS       X6, X2, X2
+	VMOVUPS      (AX)(DI*4), X6
+	VFMADD213PS  X7, X6, X2
+	VMOVUPS      X2, (SP)
+	MOVQ         $0x00000004, DI
+	LEAQ         -4(SI), R9
+	CMPQ         DI, R9
+	JG           done15
+
+loop14:
+	LEAQ       12(DI), R10
+	CMPQ       R10, SI
+	JG         fetched16
+	MOVLQSX    32(BX)(DI*4), R10
+	IMULQ      DX, R10
+	PREFETCHT0 (CX)(R10*1)
+	MOVLQSX    36(BX)(DI*4), R10
+	IMULQ      DX, R10
+	PREFETCHT0 (CX)(R10*1)
+	MOVLQSX    40(BX)(DI*4), R10
+	IMULQ      DX, R10
+	PREFETCHT0 (CX)(R10*1)
+	MOVLQSX    44(BX)(DI*4), R10
+	IMULQ      DX, R10
+	PREFETCHT0 (CX)(R10*1)
+
+fetched16:
+	MOVLQSX      (BX)(DI*4), R10
+	CMPQ         R10, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	MOVLQSX      4(BX)(DI*4), R11
+	CMPQ         R11, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R11
+	ADDQ         CX, R11
+	MOVLQSX      8(BX)(DI*4), R12
+	CMPQ         R12, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R12
+	ADDQ         CX, R12
+	MOVLQSX      12(BX)(DI*4), R13
+	CMPQ         R13, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R13
+	ADDQ         CX, R13
+	VMOVUPS      (R8), Y6
+	VMULPS       (R10), Y6, Y2
+	VMULPS       (R11), Y6, Y3
+	VMULPS       (R12), Y6, Y4
+	VMULPS       (R13), Y6, Y5
+	VMOVUPS      32(R8), Y6
+	VFMADD231PS  32(R10), Y6, Y2
+	VFMADD231PS  32(R11), Y6, Y3
+	VFMADD231PS  32(R12), Y6, Y4
+	VFMADD231PS  32(R13), Y6, Y5
+	VBROADCASTSS (SP), Y6
+	MOVLQSX      -16(BX)(DI*4), R10
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	VFMADD231PS  (R10), Y6, Y0
+	VFMADD231PS  32(R10), Y6, Y1
+	VBROADCASTSS 4(SP), Y6
+	MOVLQSX      -12(BX)(DI*4), R10
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	VFMADD231PS  (R10), Y6, Y0
+	VFMADD231PS  32(R10), Y6, Y1
+	VBROADCASTSS 8(SP), Y6
+	MOVLQSX      -8(BX)(DI*4), R10
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	VFMADD231PS  (R10), Y6, Y0
+	VFMADD231PS  32(R10), Y6, Y1
+	VBROADCASTSS 12(SP), Y6
+	MOVLQSX      -4(BX)(DI*4), R10
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	VFMADD231PS  (R10), Y6, Y0
+	VFMADD231PS  32(R10), Y6, Y1
+	VHADDPS      Y3, Y2, Y2
+	VHADDPS      Y5, Y4, Y6
+	VHADDPS      Y6, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X6
+	VADDPS       X6, X2, X2
+	VBROADCASTSS shift+136(FP), Y7
+	VBROADCASTSS target+140(FP), Y6
+	VSUBPS       X6, X2, X2
+	VMOVUPS      (AX)(DI*4), X6
+	VFMADD213PS  X7, X6, X2
+	VMOVUPS      X2, (SP)
+	ADDQ         $0x04, DI
+	CMPQ         DI, R9
+	JLE          loop14
+
+done15:
+	VBROADCASTSS (SP), Y2
+	MOVLQSX      -16(BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y2, Y0
+	VFMADD231PS  32(R9), Y2, Y1
+	VBROADCASTSS 4(SP), Y2
+	MOVLQSX      -12(BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y2, Y0
+	VFMADD231PS  32(R9), Y2, Y1
+	VBROADCASTSS 8(SP), Y2
+	MOVLQSX      -8(BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y2, Y0
+	VFMADD231PS  32(R9), Y2, Y1
+	VBROADCASTSS 12(SP), Y2
+	MOVLQSX      -4(BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y2, Y0
+	VFMADD231PS  32(R9), Y2, Y1
+
+single13:
+	LEAQ -1(SI), SI
+	CMPQ DI, SI
+	JG   done18
+
+loop17:
+	MOVLQSX      (BX)(DI*4), R9
+	CMPQ         R9, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VMOVUPS      (R8), Y3
+	VMULPS       (R9), Y3, Y2
+	VMOVUPS      32(R8), Y3
+	VFMADD231PS  32(R9), Y3, Y2
+	VHADDPS      Y2, Y2, Y2
+	VHADDPS      Y2, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X3
+	VADDPS       X3, X2, X2
+	VBROADCASTSS shift+136(FP), Y4
+	VBROADCASTSS target+140(FP), Y3
+	VSUBPS       X3, X2, X2
+	VMOVSS       (AX)(DI*4), X3
+	VFMADD213PS  X4, X3, X2
+	VMOVSS       X2, (SP)
+	VBROADCASTSS (SP), Y5
+	MOVLQSX      (BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y5, Y0
+	VFMADD231PS  32(R9), Y5, Y1
+	ADDQ         $0x01, DI
+	CMPQ         DI, SI
+	JLE          loop17
+
+done18:
+	MOVQ    y_base+48(FP), AX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+
+chosen6:
+	JMP chosen4
+
+upper3:
+	CMPQ         R9, $0x03
+	JG           upper19
+	MOVQ         y_base+48(FP), R9
+	VMOVUPS      (R9), Y0
+	VMOVUPS      32(R9), Y1
+	VMOVUPS      64(R9), Y2
+	CMPQ         SI, $0x04
+	JL           single21
+	MOVLQSX      (BX)(DI*4), R9
+	CMPQ         R9, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	MOVLQSX      4(BX)(DI*4), R10
+	CMPQ         R10, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	MOVLQSX      8(BX)(DI*4), R11
+	CMPQ         R11, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R11
+	ADDQ         CX, R11
+	MOVLQSX      12(BX)(DI*4), R12
+	CMPQ         R12, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R12
+	ADDQ         CX, R12
+	VMOVUPS      (R8), Y7
+	VMULPS       (R9), Y7, Y3
+	VMULPS       (R10), Y7, Y4
+	VMULPS       (R11), Y7, Y5
+	VMULPS       (R12), Y7, Y6
+	VMOVUPS      32(R8), Y7
+	VFMADD231PS  32(R9), Y7, Y3
+	VFMADD231PS  32(R10), Y7, Y4
+	VFMADD231PS  32(R11), Y7, Y5
+	VFMADD231PS  32(R12), Y7, Y6
+	VMOVUPS      64(R8), Y7
+	VFMADD231PS  64(R9), Y7, Y3
+	VFMADD231PS  64(R10), Y7, Y4
+	VFMADD231PS  64(R11), Y7, Y5
+	VFMADD231PS  64(R12), Y7, Y6
+	VHADDPS      Y4, Y3, Y3
+	VHADDPS      Y6, Y5, Y7
+	VHADDPS      Y7, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X7
+	VADDPS       X7, X3, X3
+	VBROADCASTSS shift+136(FP), Y8
+	VBROADCASTSS target+140(FP), Y7
+	VSUBPS       X7, X3, X3
+	VMOVUPS      (AX)(DI*4), X7
+	VFMADD213PS  X8, X7, X3
+	VMOVUPS      X3, (SP)
+	MOVQ         $0x00000004, DI
+	LEAQ         -4(SI), R9
+	CMPQ         DI, R9
+	JG           done23
+
+loop22:
+	LEAQ       12(DI), R10
+	CMPQ       R10, SI
+	JG         fetched24
+	MOVLQSX    32(BX)(DI*4), R10
+	IMULQ      DX, R10
+	PREFETCHT0 (CX)(R10*1)
+	PREFETCHT0 64(CX)(R10*1)
+	MOVLQSX    36(BX)(DI*4), R10
+	IMULQ      DX, R10
+	PREFETCHT0 (CX)(R10*1)
+	PREFETCHT0 64(CX)(R10*1)
+	MOVLQSX    40(BX)(DI*4), R10
+	IMULQ      DX, R10
+	PREFETCHT0 (CX)(R10*1)
+	PREFETCHT0 64(CX)(R10*1)
+	MOVLQSX    44(BX)(DI*4), R10
+	IMULQ      DX, R10
+	PREFETCHT0 (CX)(R10*1)
+	PREFETCHT0 64(CX)(R10*1)
+
+fetched24:
+	MOVLQSX      (BX)(DI*4), R10
+	CMPQ         R10, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	MOVLQSX      4(BX)(DI*4), R11
+	CMPQ         R11, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R11
+	ADDQ         CX, R11
+	MOVLQSX      8(BX)(DI*4), R12
+	CMPQ         R12, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R12
+	ADDQ         CX, R12
+	MOVLQSX      12(BX)(DI*4), R13
+	CMPQ         R13, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R13
+	ADDQ         CX, R13
+	VMOVUPS      (R8), Y7
+	VMULPS       (R10), Y7, Y3
+	VMULPS       (R11), Y7, Y4
+	VMULPS       (R12), Y7, Y5
+	VMULPS       (R13), Y7, Y6
+	VMOVUPS      32(R8), Y7
+	VFMADD231PS  32(R10), Y7, Y3
+	VFMADD231PS  32(R11), Y7, Y4
+	VFMADD231PS  32(R12), Y7, Y5
+	VFMADD231PS  32(R13), Y7, Y6
+	VMOVUPS      64(R8), Y7
+	VFMADD231PS  64(R10), Y7, Y3
+	VFMADD231PS  64(R11), Y7, Y4
+	VFMADD231PS  64(R12), Y7, Y5
+	VFMADD231PS  64(R13), Y7, Y6
+	VBROADCASTSS (SP), Y7
+	MOVLQSX      -16(BX)(DI*4), R10
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	VFMADD231PS  (R10), Y7, Y0
+	VFMADD231PS  32(R10), Y7, Y1
+	VFMADD231PS  64(R10), Y7, Y2
+	VBROADCASTSS 4(SP), Y7
+	MOVLQSX      -12(BX)(DI*4), R10
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	VFMADD231PS  (R10), Y7, Y0
+	VFMADD231PS  32(R10), Y7, Y1
+	VFMADD231PS  64(R10), Y7, Y2
+	VBROADCASTSS 8(SP), Y7
+	MOVLQSX      -8(BX)(DI*4), R10
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	VFMADD231PS  (R10), Y7, Y0
+	VFMADD231PS  32(R10), Y7, Y1
+	VFMADD231PS  64(R10), Y7, Y2
+	VBROADCASTSS 12(SP), Y7
+	MOVLQSX      -4(BX)(DI*4), R10
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	VFMADD231PS  (R10), Y7, Y0
+	VFMADD231PS  32(R10), Y7, Y1
+	VFMADD231PS  64(R10), Y7, Y2
+	VHADDPS      Y4, Y3, Y3
+	VHADDPS      Y6, Y5, Y7
+	VHADDPS      Y7, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X7
+	VADDPS       X7, X3, X3
+	VBROADCASTSS shift+136(FP), Y8
+	VBROADCASTSS target+140(FP), Y7
+	VSUBPS       X7, X3, X3
+	VMOVUPS      (AX)(DI*4), X7
+	VFMADD213PS  X8, X7, X3
+	VMOVUPS      X3, (SP)
+	ADDQ         $0x04, DI
+	CMPQ         DI, R9
+	JLE          loop22
+
+done23:
+	VBROADCASTSS (SP), Y3
+	MOVLQSX      -16(BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y3, Y0
+	VFMADD231PS  32(R9), Y3, Y1
+	VFMADD231PS  64(R9), Y3, Y2
+	VBROADCASTSS 4(SP), Y3
+	MOVLQSX      -12(BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y3, Y0
+	VFMADD231PS  32(R9), Y3, Y1
+	VFMADD231PS  64(R9), Y3, Y2
+	VBROADCASTSS 8(SP), Y3
+	MOVLQSX      -8(BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y3, Y0
+	VFMADD231PS  32(R9), Y3, Y1
+	VFMADD231PS  64(R9), Y3, Y2
+	VBROADCASTSS 12(SP), Y3
+	MOVLQSX      -4(BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y3, Y0
+	VFMADD231PS  32(R9), Y3, Y1
+	VFMADD231PS  64(R9), Y3, Y2
+
+single21:
+	LEAQ -1(SI), SI
+	CMPQ DI, SI
+	JG   done26
+
+loop25:
+	MOVLQSX      (BX)(DI*4), R9
+	CMPQ         R9, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VMOVUPS      (R8), Y4
+	VMULPS       (R9), Y4, Y3
+	VMOVUPS      32(R8), Y4
+	VFMADD231PS  32(R9), Y4, Y3
+	VMOVUPS      64(R8), Y4
+	VFMADD231PS  64(R9), Y4, Y3
+	VHADDPS      Y3, Y3, Y3
+	VHADDPS      Y3, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X4
+	VADDPS       X4, X3, X3
+	VBROADCASTSS shift+136(FP), Y5
+	VBROADCASTSS target+140(FP), Y4
+	VSUBPS       X4, X3, X3
+	VMOVSS       (AX)(DI*4), X4
+	VFMADD213PS  X5, X4, X3
+	VMOVSS       X3, (SP)
+	VBROADCASTSS (SP), Y6
+	MOVLQSX      (BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y6, Y0
+	VFMADD231PS  32(R9), Y6, Y1
+	VFMADD231PS  64(R9), Y6, Y2
+	ADDQ         $0x01, DI
+	CMPQ         DI, SI
+	JLE          loop25
+
+done26:
+	MOVQ    y_base+48(FP), AX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	JMP     chosen20
+
+upper19:
+	MOVQ         y_base+48(FP), R9
+	VMOVUPS      (R9), Y0
+	VMOVUPS      32(R9), Y1
+	VMOVUPS      64(R9), Y2
+	VMOVUPS      96(R9), Y3
+	CMPQ         SI, $0x04
+	JL           single27
+	MOVLQSX      (BX)(DI*4), R9
+	CMPQ         R9, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	MOVLQSX      4(BX)(DI*4), R10
+	CMPQ         R10, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	MOVLQSX      8(BX)(DI*4), R11
+	CMPQ         R11, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R11
+	ADDQ         CX, R11
+	MOVLQSX      12(BX)(DI*4), R12
+	CMPQ         R12, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R12
+	ADDQ         CX, R12
+	VMOVUPS      (R8), Y8
+	VMULPS       (R9), Y8, Y4
+	VMULPS       (R10), Y8, Y5
+	VMULPS       (R11), Y8, Y6
+	VMULPS       (R12), Y8, Y7
+	VMOVUPS      32(R8), Y8
+	VFMADD231PS  32(R9), Y8, Y4
+	VFMADD231PS  32(R10), Y8, Y5
+	VFMADD231PS  32(R11), Y8, Y6
+	VFMADD231PS  32(R12), Y8, Y7
+	VMOVUPS      64(R8), Y8
+	VFMADD231PS  64(R9), Y8, Y4
+	VFMADD231PS  64(R10), Y8, Y5
+	VFMADD231PS  64(R11), Y8, Y6
+	VFMADD231PS  64(R12), Y8, Y7
+	VMOVUPS      96(R8), Y8
+	VFMADD231PS  96(R9), Y8, Y4
+	VFMADD231PS  96(R10), Y8, Y5
+	VFMADD231PS  96(R11), Y8, Y6
+	VFMADD231PS  96(R12), Y8, Y7
+	VHADDPS      Y5, Y4, Y4
+	VHADDPS      Y7, Y6, Y8
+	VHADDPS      Y8, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X8
+	VADDPS       X8, X4, X4
+	VBROADCASTSS shift+136(FP), Y9
+	VBROADCASTSS target+140(FP), Y8
+	VSUBPS       X8, X4, X4
+	VMOVUPS      (AX)(DI*4), X8
+	VFMADD213PS  X9, X8, X4
+	VMOVUPS      X4, (SP)
+	MOVQ         $0x00000004, DI
+	LEAQ         -4(SI), R9
+	CMPQ         DI, R9
+	JG           done29
+
+loop28:
+	LEAQ       12(DI), R10
+	CMPQ       R10, SI
+	JG         fetched30
+	MOVLQSX    32(BX)(DI*4), R10
+	IMULQ      DX, R10
+	PREFETCHT0 (CX)(R10*1)
+	PREFETCHT0 64(CX)(R10*1)
+	MOVLQSX    36(BX)(DI*4), R10
+	IMULQ      DX, R10
+	PREFETCHT0 (CX)(R10*1)
+	PREFETCHT0 64(CX)(R10*1)
+	MOVLQSX    40(BX)(DI*4), R10
+	IMULQ      DX, R10
+	PREFETCHT0 (CX)(R10*1)
+	PREFETCHT0 64(CX)(R10*1)
+	MOVLQSX    44(BX)(DI*4), R10
+	IMULQ      DX, R10
+	PREFETCHT0 (CX)(R10*1)
+	PREFETCHT0 64(CX)(R10*1)
+
+fetched30:
+	MOVLQSX      (BX)(DI*4), R10
+	CMPQ         R10, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	MOVLQSX      4(BX)(DI*4), R11
+	CMPQ         R11, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R11
+	ADDQ         CX, R11
+	MOVLQSX      8(BX)(DI*4), R12
+	CMPQ         R12, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R12
+	ADDQ         CX, R12
+	MOVLQSX      12(BX)(DI*4), R13
+	CMPQ         R13, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R13
+	ADDQ         CX, R13
+	VMOVUPS      (R8), Y8
+	VMULPS       (R10), Y8, Y4
+	VMULPS       (R11), Y8, Y5
+	VMULPS       (R12), Y8, Y6
+	VMULPS       (R13), Y8, Y7
+	VMOVUPS      32(R8), Y8
+	VFMADD231PS  32(R10), Y8, Y4
+	VFMADD231PS  32(R11), Y8, Y5
+	VFMADD231PS  32(R12), Y8, Y6
+	VFMADD231PS  32(R13), Y8, Y7
+	VMOVUPS      64(R8), Y8
+	VFMADD231PS  64(R10), Y8, Y4
+	VFMADD231PS  64(R11), Y8, Y5
+	VFMADD231PS  64(R12), Y8, Y6
+	VFMADD231PS  64(R13), Y8, Y7
+	VMOVUPS      96(R8), Y8
+	VFMADD231PS  96(R10), Y8, Y4
+	VFMADD231PS  96(R11), Y8, Y5
+	VFMADD231PS  96(R12), Y8, Y6
+	VFMADD231PS  96(R13), Y8, Y7
+	VBROADCASTSS (SP), Y8
+	MOVLQSX      -16(BX)(DI*4), R10
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	VFMADD231PS  (R10), Y8, Y0
+	VFMADD231PS  32(R10), Y8, Y1
+	VFMADD231PS  64(R10), Y8, Y2
+	VFMADD231PS  96(R10), Y8, Y3
+	VBROADCASTSS 4(SP), Y8
+	MOVLQSX      -12(BX)(DI*4), R10
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	VFMADD231PS  (R10), Y8, Y0
+	VFMADD231PS  32(R10), Y8, Y1
+	VFMADD231PS  64(R10), Y8, Y2
+	VFMADD231PS  96(R10), Y8, Y3
+	VBROADCASTSS 8(SP), Y8
+	MOVLQSX      -8(BX)(DI*4), R10
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	VFMADD231PS  (R10), Y8, Y0
+	VFMADD231PS  32(R10), Y8, Y1
+	VFMADD231PS  64(R10), Y8, Y2
+	VFMADD231PS  96(R10), Y8, Y3
+	VBROADCASTSS 12(SP), Y8
+	MOVLQSX      -4(BX)(DI*4), R10
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	VFMADD231PS  (R10), Y8, Y0
+	VFMADD231PS  32(R10), Y8, Y1
+	VFMADD231PS  64(R10), Y8, Y2
+	VFMADD231PS  96(R10), Y8, Y3
+	VHADDPS      Y5, Y4, Y4
+	VHADDPS      Y7, Y6, Y8
+	VHADDPS      Y8, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X8
+	VADDPS       X8, X4, X4
+	VBROADCASTSS shift+136(FP), Y9
+	VBROADCASTSS target+140(FP), Y8
+	VSUBPS       X8, X4, X4
+	VMOVUPS      (AX)(DI*4), X8
+	VFMADD213PS  X9, X8, X4
+	VMOVUPS      X4, (SP)
+	ADDQ         $0x04, DI
+	CMPQ         DI, R9
+	JLE          loop28
+
+done29:
+	VBROADCASTSS (SP), Y4
+	MOVLQSX      -16(BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y4, Y0
+	VFMADD231PS  32(R9), Y4, Y1
+	VFMADD231PS  64(R9), Y4, Y2
+	VFMADD231PS  96(R9), Y4, Y3
+	VBROADCASTSS 4(SP), Y4
+	MOVLQSX      -12(BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y4, Y0
+	VFMADD231PS  32(R9), Y4, Y1
+	VFMADD231PS  64(R9), Y4, Y2
+	VFMADD231PS  96(R9), Y4, Y3
+	VBROADCASTSS 8(SP), Y4
+	MOVLQSX      -8(BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y4, Y0
+	VFMADD231PS  32(R9), Y4, Y1
+	VFMADD231PS  64(R9), Y4, Y2
+	VFMADD231PS  96(R9), Y4, Y3
+	VBROADCASTSS 12(SP), Y4
+	MOVLQSX      -4(BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y4, Y0
+	VFMADD231PS  32(R9), Y4, Y1
+	VFMADD231PS  64(R9), Y4, Y2
+	VFMADD231PS  96(R9), Y4, Y3
+
+single27:
+	LEAQ -1(SI), SI
+	CMPQ DI, SI
+	JG   done32
+
+loop31:
+	MOVLQSX      (BX)(DI*4), R9
+	CMPQ         R9, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VMOVUPS      (R8), Y5
+	VMULPS       (R9), Y5, Y4
+	VMOVUPS      32(R8), Y5
+	VFMADD231PS  32(R9), Y5, Y4
+	VMOVUPS      64(R8), Y5
+	VFMADD231PS  64(R9), Y5, Y4
+	VMOVUPS      96(R8), Y5
+	VFMADD231PS  96(R9), Y5, Y4
+	VHADDPS      Y4, Y4, Y4
+	VHADDPS      Y4, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X5
+	VADDPS       X5, X4, X4
+	VBROADCASTSS shift+136(FP), Y6
+	VBROADCASTSS target+140(FP), Y5
+	VSUBPS       X5, X4, X4
+	VMOVSS       (AX)(DI*4), X5
+	VFMADD213PS  X6, X5, X4
+	VMOVSS       X4, (SP)
+	VBROADCASTSS (SP), Y7
+	MOVLQSX      (BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y7, Y0
+	VFMADD231PS  32(R9), Y7, Y1
+	VFMADD231PS  64(R9), Y7, Y2
+	VFMADD231PS  96(R9), Y7, Y3
+	ADDQ         $0x01, DI
+	CMPQ         DI, SI
+	JLE          loop31
+
+done32:
+	MOVQ    y_base+48(FP), AX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+
+chosen20:
+chosen4:
+	JMP chosen2
+
+upper1:
+	CMPQ         R9, $0x06
+	JG           upper33
+	CMPQ         R9, $0x05
+	JG           upper35
+	MOVQ         y_base+48(FP), R9
+	VMOVUPS      (R9), Y0
+	VMOVUPS      32(R9), Y1
+	VMOVUPS      64(R9), Y2
+	VMOVUPS      96(R9), Y3
+	VMOVUPS      128(R9), Y4
+	CMPQ         SI, $0x04
+	JL           single37
+	MOVLQSX      (BX)(DI*4), R9
+	CMPQ         R9, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	MOVLQSX      4(BX)(DI*4), R10
+	CMPQ         R10, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	MOVLQSX      8(BX)(DI*4), R11
+	CMPQ         R11, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R11
+	ADDQ         CX, R11
+	MOVLQSX      12(BX)(DI*4), R12
+	CMPQ         R12, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R12
+	ADDQ         CX, R12
+	VMOVUPS      (R8), Y9
+	VMULPS       (R9), Y9, Y5
+	VMULPS       (R10), Y9, Y6
+	VMULPS       (R11), Y9, Y7
+	VMULPS       (R12), Y9, Y8
+	VMOVUPS      32(R8), Y9
+	VFMADD231PS  32(R9), Y9, Y5
+	VFMADD231PS  32(R10), Y9, Y6
+	VFMADD231PS  32(R11), Y9, Y7
+	VFMADD231PS  32(R12), Y9, Y8
+	VMOVUPS      64(R8), Y9
+	VFMADD231PS  64(R9), Y9, Y5
+	VFMADD231PS  64(R10), Y9, Y6
+	VFMADD231PS  64(R11), Y9, Y7
+	VFMADD231PS  64(R12), Y9, Y8
+	VMOVUPS      96(R8), Y9
+	VFMADD231PS  96(R9), Y9, Y5
+	VFMADD231PS  96(R10), Y9, Y6
+	VFMADD231PS  96(R11), Y9, Y7
+	VFMADD231PS  96(R12), Y9, Y8
+	VMOVUPS      128(R8), Y9
+	VFMADD231PS  128(R9), Y9, Y5
+	VFMADD231PS  128(R10), Y9, Y6
+	VFMADD231PS  128(R11), Y9, Y7
+	VFMADD231PS  128(R12), Y9, Y8
+	VHADDPS      Y6, Y5, Y5
+	VHADDPS      Y8, Y7, Y9
+	VHADDPS      Y9, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X9
+	VADDPS       X9, X5, X5
+	VBROADCASTSS shift+136(FP), Y10
+	VBROADCASTSS target+140(FP), Y9
+	VSUBPS       X9, X5, X5
+	VMOVUPS      (AX)(DI*4), X9
+	VFMADD213PS  X10, X9, X5
+	VMOVUPS      X5, (SP)
+	MOVQ         $0x00000004, DI
+	LEAQ         -4(SI), R9
+	CMPQ         DI, R9
+	JG           done39
+
+loop38:
+	LEAQ       12(DI), R10
+	CMPQ       R10, SI
+	JG         fetched40
+	MOVLQSX    32(BX)(DI*4), R10
+	IMULQ      DX, R10
+	PREFETCHT0 (CX)(R10*1)
+	PREFETCHT0 64(CX)(R10*1)
+	PREFETCHT0 128(CX)(R10*1)
+	MOVLQSX    36(BX)(DI*4), R10
+	IMULQ      DX, R10
+	PREFETCHT0 (CX)(R10*1)
+	PREFETCHT0 64(CX)(R10*1)
+	PREFETCHT0 128(CX)(R10*1)
+	MOVLQSX    40(BX)(DI*4), R10
+	IMULQ      DX, R10
+	PREFETCHT0 (CX)(R10*1)
+	PREFETCHT0 64(CX)(R10*1)
+	PREFETCHT0 128(CX)(R10*1)
+	MOVLQSX    44(BX)(DI*4), R10
+	IMULQ      DX, R10
+	PREFETCHT0 (CX)(R10*1)
+	PREFETCHT0 64(CX)(R10*1)
+	PREFETCHT0 128(CX)(R10*1)
+
+fetched40:
+	MOVLQSX      (BX)(DI*4), R10
+	CMPQ         R10, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	MOVLQSX      4(BX)(DI*4), R11
+	CMPQ         R11, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R11
+	ADDQ         CX, R11
+	MOVLQSX      8(BX)(DI*4), R12
+	CMPQ         R12, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R12
+	ADDQ         CX, R12
+	MOVLQSX      12(BX)(DI*4), R13
+	CMPQ         R13, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R13
+	ADDQ         CX, R13
+	VMOVUPS      (R8), Y9
+	VMULPS       (R10), Y9, Y5
+	VMULPS       (R11), Y9, Y6
+	VMULPS       (R12), Y9, Y7
+	VMULPS       (R13), Y9, Y8
+	VMOVUPS      32(R8), Y9
+	VFMADD231PS  32(R10), Y9, Y5
+	VFMADD231PS  32(R11), Y9, Y6
+	VFMADD231PS  32(R12), Y9, Y7
+	VFMADD231PS  32(R13), Y9, Y8
+	VMOVUPS      64(R8), Y9
+	VFMADD231PS  64(R10), Y9, Y5
+	VFMADD231PS  64(R11), Y9, Y6
+	VFMADD231PS  64(R12), Y9, Y7
+	VFMADD231PS  64(R13), Y9, Y8
+	VMOVUPS      96(R8), Y9
+	VFMADD231PS  96(R10), Y9, Y5
+	VFMADD231PS  96(R11), Y9, Y6
+	VFMADD231PS  96(R12), Y9, Y7
+	VFMADD231PS  96(R13), Y9, Y8
+	VMOVUPS      128(R8), Y9
+	VFMADD231PS  128(R10), Y9, Y5
+	VFMADD231PS  128(R11), Y9, Y6
+	VFMADD231PS  128(R12), Y9, Y7
+	VFMADD231PS  128(R13), Y9, Y8
+	VBROADCASTSS (SP), Y9
+	MOVLQSX      -16(BX)(DI*4), R10
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	VFMADD231PS  (R10), Y9, Y0
+	VFMADD231PS  32(R10), Y9, Y1
+	VFMADD231PS  64(R10), Y9, Y2
+	VFMADD231PS  96(R10), Y9, Y3
+	VFMADD231PS  128(R10), Y9, Y4
+	VBROADCASTSS 4(SP), Y9
+	MOVLQSX      -12(BX)(DI*4), R10
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	VFMADD231PS  (R10), Y9, Y0
+	VFMADD231PS  32(R10), Y9, Y1
+	VFMADD231PS  64(R10), Y9, Y2
+	VFMADD231PS  96(R10), Y9, Y3
+	VFMADD231PS  128(R10), Y9, Y4
+	VBROADCASTSS 8(SP), Y9
+	MOVLQSX      -8(BX)(DI*4), R10
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	VFMADD231PS  (R10), Y9, Y0
+	VFMADD231PS  32(R10), Y9, Y1
+	VFMADD231PS  64(R10), Y9, Y2
+	VFMADD231PS  96(R10), Y9, Y3
+	VFMADD231PS  128(R10), Y9, Y4
+	VBROADCASTSS 12(SP), Y9
+	MOVLQSX      -4(BX)(DI*4), R10
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	VFMADD231PS  (R10), Y9, Y0
+	VFMADD231PS  32(R10), Y9, Y1
+	VFMADD231PS  64(R10), Y9, Y2
+	VFMADD231PS  96(R10), Y9, Y3
+	VFMADD231PS  128(R10), Y9, Y4
+	VHADDPS      Y6, Y5, Y5
+	VHADDPS      Y8, Y7, Y9
+	VHADDPS      Y9, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X9
+	VADDPS       X9, X5, X5
+	VBROADCASTSS shift+136(FP), Y10
+	VBROADCASTSS target+140(FP), Y9
+	VSUBPS       X9, X5, X5
+	VMOVUPS      (AX)(DI*4), X9
+	VFMADD213PS  X10, X9, X5
+	VMOVUPS      X5, (SP)
+	ADDQ         $0x04, DI
+	CMPQ         DI, R9
+	JLE          loop38
+
+done39:
+	VBROADCASTSS (SP), Y5
+	MOVLQSX      -16(BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y5, Y0
+	VFMADD231PS  32(R9), Y5, Y1
+	VFMADD231PS  64(R9), Y5, Y2
+	VFMADD231PS  96(R9), Y5, Y3
+	VFMADD231PS  128(R9), Y5, Y4
+	VBROADCASTSS 4(SP), Y5
+	MOVLQSX      -12(BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y5, Y0
+	VFMADD231PS  32(R9), Y5, Y1
+	VFMADD231PS  64(R9), Y5, Y2
+	VFMADD231PS  96(R9), Y5, Y3
+	VFMADD231PS  128(R9), Y5, Y4
+	VBROADCASTSS 8(SP), Y5
+	MOVLQSX      -8(BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y5, Y0
+	VFMADD231PS  32(R9), Y5, Y1
+	VFMADD231PS  64(R9), Y5, Y2
+	VFMADD231PS  96(R9), Y5, Y3
+	VFMADD231PS  128(R9), Y5, Y4
+	VBROADCASTSS 12(SP), Y5
+	MOVLQSX      -4(BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y5, Y0
+	VFMADD231PS  32(R9), Y5, Y1
+	VFMADD231PS  64(R9), Y5, Y2
+	VFMADD231PS  96(R9), Y5, Y3
+	VFMADD231PS  128(R9), Y5, Y4
+
+single37:
+	LEAQ -1(SI), SI
+	CMPQ DI, SI
+	JG   done42
+
+loop41:
+	MOVLQSX      (BX)(DI*4), R9
+	CMPQ         R9, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VMOVUPS      (R8), Y6
+	VMULPS       (R9), Y6, Y5
+	VMOVUPS      32(R8), Y6
+	VFMADD231PS  32(R9), Y6, Y5
+	VMOVUPS      64(R8), Y6
+	VFMADD231PS  64(R9), Y6, Y5
+	VMOVUPS      96(R8), Y6
+	VFMADD231PS  96(R9), Y6, Y5
+	VMOVUPS      128(R8), Y6
+	VFMADD231PS  128(R9), Y6, Y5
+	VHADDPS      Y5, Y5, Y5
+	VHADDPS      Y5, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X6
+	VADDPS       X6, X5, X5
+	VBROADCASTSS shift+136(FP), Y7
+	VBROADCASTSS target+140(FP), Y6
+	VSUBPS       X6, X5, X5
+	VMOVSS       (AX)(DI*4), X6
+	VFMADD213PS  X7, X6, X5
+	VMOVSS       X5, (SP)
+	VBROADCASTSS (SP), Y8
+	MOVLQSX      (BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y8, Y0
+	VFMADD231PS  32(R9), Y8, Y1
+	VFMADD231PS  64(R9), Y8, Y2
+	VFMADD231PS  96(R9), Y8, Y3
+	VFMADD231PS  128(R9), Y8, Y4
+	ADDQ         $0x01, DI
+	CMPQ         DI, SI
+	JLE          loop41
+
+done42:
+	MOVQ    y_base+48(FP), AX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	JMP     chosen36
+
+upper35:
+	MOVQ         y_base+48(FP), R9
+	VMOVUPS      (R9), Y0
+	VMOVUPS      32(R9), Y1
+	VMOVUPS      64(R9), Y2
+	VMOVUPS      96(R9), Y3
+	VMOVUPS      128(R9), Y4
+	VMOVUPS      160(R9), Y5
+	CMPQ         SI, $0x04
+	JL           single43
+	MOVLQSX      (BX)(DI*4), R9
+	CMPQ         R9, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	MOVLQSX      4(BX)(DI*4), R10
+	CMPQ         R10, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	MOVLQSX      8(BX)(DI*4), R11
+	CMPQ         R11, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R11
+	ADDQ         CX, R11
+	MOVLQSX      12(BX)(DI*4), R12
+	CMPQ         R12, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R12
+	ADDQ         CX, R12
+	VMOVUPS      (R8), Y10
+	VMULPS       (R9), Y10, Y6
+	VMULPS       (R10), Y10, Y7
+	VMULPS       (R11), Y10, Y8
+	VMULPS       (R12), Y10, Y9
+	VMOVUPS      32(R8), Y10
+	VFMADD231PS  32(R9), Y10, Y6
+	VFMADD231PS  32(R10), Y10, Y7
+	VFMADD231PS  32(R11), Y10, Y8
+	VFMADD231PS  32(R12), Y10, Y9
+	VMOVUPS      64(R8), Y10
+	VFMADD231PS  64(R9), Y10, Y6
+	VFMADD231PS  64(R10), Y10, Y7
+	VFMADD231PS  64(R11), Y10, Y8
+	VFMADD231PS  64(R12), Y10, Y9
+	VMOVUPS      96(R8), Y10
+	VFMADD231PS  96(R9), Y10, Y6
+	VFMADD231PS  96(R10), Y10, Y7
+	VFMADD231PS  96(R11), Y10, Y8
+	VFMADD231PS  96(R12), Y10, Y9
+	VMOVUPS      128(R8), Y10
+	VFMADD231PS  128(R9), Y10, Y6
+	VFMADD231PS  128(R10), Y10, Y7
+	VFMADD231PS  128(R11), Y10, Y8
+	VFMADD231PS  128(R12), Y10, Y9
+	VMOVUPS      160(R8), Y10
+	VFMADD231PS  160(R9), Y10, Y6
+	VFMADD231PS  160(R10), Y10, Y7
+	VFMADD231PS  160(R11), Y10, Y8
+	VFMADD231PS  160(R12), Y10, Y9
+	VHADDPS      Y7, Y6, Y6
+	VHADDPS      Y9, Y8, Y10
+	VHADDPS      Y10, Y6, Y6
+	VEXTRACTF128 $0x01, Y6, X10
+	VADDPS       X10, X6, X6
+	VBROADCASTSS shift+136(FP), Y11
+	VBROADCASTSS target+140(FP), Y10
+	VSUBPS       X10, X6, X6
+	VMOVUPS      (AX)(DI*4), X10
+	VFMADD213PS  X11, X10, X6
+	VMOVUPS      X6, (SP)
+	MOVQ         $0x00000004, DI
+	LEAQ         -4(SI), R9
+	CMPQ         DI, R9
+	JG           done45
+
+loop44:
+	LEAQ       12(DI), R10
+	CMPQ       R10, SI
+	JG         fetched46
+	MOVLQSX    32(BX)(DI*4), R10
+	IMULQ      DX, R10
+	PREFETCHT0 (CX)(R10*1)
+	PREFETCHT0 64(CX)(R10*1)
+	PREFETCHT0 128(CX)(R10*1)
+	MOVLQSX    36(BX)(DI*4), R10
+	IMULQ      DX, R10
+	PREFETCHT0 (CX)(R10*1)
+	PREFETCHT0 64(CX)(R10*1)
+	PREFETCHT0 128(CX)(R10*1)
+	MOVLQSX    40(BX)(DI*4), R10
+	IMULQ      DX, R10
+	PREFETCHT0 (CX)(R10*1)
+	PREFETCHT0 64(CX)(R10*1)
+	PREFETCHT0 128(CX)(R10*1)
+	MOVLQSX    44(BX)(DI*4), R10
+	IMULQ      DX, R10
+	PREFETCHT0 (CX)(R10*1)
+	PREFETCHT0 64(CX)(R10*1)
+	PREFETCHT0 128(CX)(R10*1)
+
+fetched46:
+	MOVLQSX      (BX)(DI*4), R10
+	CMPQ         R10, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	MOVLQSX      4(BX)(DI*4), R11
+	CMPQ         R11, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R11
+	ADDQ         CX, R11
+	MOVLQSX      8(BX)(DI*4), R12
+	CMPQ         R12, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R12
+	ADDQ         CX, R12
+	MOVLQSX      12(BX)(DI*4), R13
+	CMPQ         R13, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R13
+	ADDQ         CX, R13
+	VMOVUPS      (R8), Y10
+	VMULPS       (R10), Y10, Y6
+	VMULPS       (R11), Y10, Y7
+	VMULPS       (R12), Y10, Y8
+	VMULPS       (R13), Y10, Y9
+	VMOVUPS      32(R8), Y10
+	VFMADD231PS  32(R10), Y10, Y6
+	VFMADD231PS  32(R11), Y10, Y7
+	VFMADD231PS  32(R12), Y10, Y8
+	VFMADD231PS  32(R13), Y10, Y9
+	VMOVUPS      64(R8), Y10
+	VFMADD231PS  64(R10), Y10, Y6
+	VFMADD231PS  64(R11), Y10, Y7
+	VFMADD231PS  64(R12), Y10, Y8
+	VFMADD231PS  64(R13), Y10, Y9
+	VMOVUPS      96(R8), Y10
+	VFMADD231PS  96(R10), Y10, Y6
+	VFMADD231PS  96(R11), Y10, Y7
+	VFMADD231PS  96(R12), Y10, Y8
+	VFMADD231PS  96(R13), Y10, Y9
+	VMOVUPS      128(R8), Y10
+	VFMADD231PS  128(R10), Y10, Y6
+	VFMADD231PS  128(R11), Y10, Y7
+	VFMADD231PS  128(R12), Y10, Y8
+	VFMADD231PS  128(R13), Y10, Y9
+	VMOVUPS      160(R8), Y10
+	VFMADD231PS  160(R10), Y10, Y6
+	VFMADD231PS  160(R11), Y10, Y7
+	VFMADD231PS  160(R12), Y10, Y8
+	VFMADD231PS  160(R13), Y10, Y9
+	VBROADCASTSS (SP), Y10
+	MOVLQSX      -16(BX)(DI*4), R10
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	VFMADD231PS  (R10), Y10, Y0
+	VFMADD231PS  32(R10), Y10, Y1
+	VFMADD231PS  64(R10), Y10, Y2
+	VFMADD231PS  96(R10), Y10, Y3
+	VFMADD231PS  128(R10), Y10, Y4
+	VFMADD231PS  160(R10), Y10, Y5
+	VBROADCASTSS 4(SP), Y10
+	MOVLQSX      -12(BX)(DI*4), R10
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	VFMADD231PS  (R10), Y10, Y0
+	VFMADD231PS  32(R10), Y10, Y1
+	VFMADD231PS  64(R10), Y10, Y2
+	VFMADD231PS  96(R10), Y10, Y3
+	VFMADD231PS  128(R10), Y10, Y4
+	VFMADD231PS  160(R10), Y10, Y5
+	VBROADCASTSS 8(SP), Y10
+	MOVLQSX      -8(BX)(DI*4), R10
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	VFMADD231PS  (R10), Y10, Y0
+	VFMADD231PS  32(R10), Y10, Y1
+	VFMADD231PS  64(R10), Y10, Y2
+	VFMADD231PS  96(R10), Y10, Y3
+	VFMADD231PS  128(R10), Y10, Y4
+	VFMADD231PS  160(R10), Y10, Y5
+	VBROADCASTSS 12(SP), Y10
+	MOVLQSX      -4(BX)(DI*4), R10
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	VFMADD231PS  (R10), Y10, Y0
+	VFMADD231PS  32(R10), Y10, Y1
+	VFMADD231PS  64(R10), Y10, Y2
+	VFMADD231PS  96(R10), Y10, Y3
+	VFMADD231PS  128(R10), Y10, Y4
+	VFMADD231PS  160(R10), Y10, Y5
+	VHADDPS      Y7, Y6, Y6
+	VHADDPS      Y9, Y8, Y10
+	VHADDPS      Y10, Y6, Y6
+	VEXTRACTF128 $0x01, Y6, X10
+	VADDPS       X10, X6, X6
+	VBROADCASTSS shift+136(FP), Y11
+	VBROADCASTSS target+140(FP), Y10
+	VSUBPS       X10, X6, X6
+	VMOVUPS      (AX)(DI*4), X10
+	VFMADD213PS  X11, X10, X6
+	VMOVUPS      X6, (SP)
+	ADDQ         $0x04, DI
+	CMPQ         DI, R9
+	JLE          loop44
+
+done45:
+	VBROADCASTSS (SP), Y6
+	MOVLQSX      -16(BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y6, Y0
+	VFMADD231PS  32(R9), Y6, Y1
+	VFMADD231PS  64(R9), Y6, Y2
+	VFMADD231PS  96(R9), Y6, Y3
+	VFMADD231PS  128(R9), Y6, Y4
+	VFMADD231PS  160(R9), Y6, Y5
+	VBROADCASTSS 4(SP), Y6
+	MOVLQSX      -12(BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y6, Y0
+	VFMADD231PS  32(R9), Y6, Y1
+	VFMADD231PS  64(R9), Y6, Y2
+	VFMADD231PS  96(R9), Y6, Y3
+	VFMADD231PS  128(R9), Y6, Y4
+	VFMADD231PS  160(R9), Y6, Y5
+	VBROADCASTSS 8(SP), Y6
+	MOVLQSX      -8(BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y6, Y0
+	VFMADD231PS  32(R9), Y6, Y1
+	VFMADD231PS  64(R9), Y6, Y2
+	VFMADD231PS  96(R9), Y6, Y3
+	VFMADD231PS  128(R9), Y6, Y4
+	VFMADD231PS  160(R9), Y6, Y5
+	VBROADCASTSS 12(SP), Y6
+	MOVLQSX      -4(BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y6, Y0
+	VFMADD231PS  32(R9), Y6, Y1
+	VFMADD231PS  64(R9), Y6, Y2
+	VFMADD231PS  96(R9), Y6, Y3
+	VFMADD231PS  128(R9), Y6, Y4
+	VFMADD231PS  160(R9), Y6, Y5
+
+single43:
+	LEAQ -1(SI), SI
+	CMPQ DI, SI
+	JG   done48
+
+loop47:
+	MOVLQSX      (BX)(DI*4), R9
+	CMPQ         R9, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VMOVUPS      (R8), Y7
+	VMULPS       (R9), Y7, Y6
+	VMOVUPS      32(R8), Y7
+	VFMADD231PS  32(R9), Y7, Y6
+	VMOVUPS      64(R8), Y7
+	VFMADD231PS  64(R9), Y7, Y6
+	VMOVUPS      96(R8), Y7
+	VFMADD231PS  96(R9), Y7, Y6
+	VMOVUPS      128(R8), Y7
+	VFMADD231PS  128(R9), Y7, Y6
+	VMOVUPS      160(R8), Y7
+	VFMADD231PS  160(R9), Y7, Y6
+	VHADDPS      Y6, Y6, Y6
+	VHADDPS      Y6, Y6, Y6
+	VEXTRACTF128 $0x01, Y6, X7
+	VADDPS       X7, X6, X6
+	VBROADCASTSS shift+136(FP), Y8
+	VBROADCASTSS target+140(FP), Y7
+	VSUBPS       X7, X6, X6
+	VMOVSS       (AX)(DI*4), X7
+	VFMADD213PS  X8, X7, X6
+	VMOVSS       X6, (SP)
+	VBROADCASTSS (SP), Y9
+	MOVLQSX      (BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y9, Y0
+	VFMADD231PS  32(R9), Y9, Y1
+	VFMADD231PS  64(R9), Y9, Y2
+	VFMADD231PS  96(R9), Y9, Y3
+	VFMADD231PS  128(R9), Y9, Y4
+	VFMADD231PS  160(R9), Y9, Y5
+	ADDQ         $0x01, DI
+	CMPQ         DI, SI
+	JLE          loop47
+
+done48:
+	MOVQ    y_base+48(FP), AX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+
+chosen36:
+	JMP chosen34
+
+upper33:
+	CMPQ         R9, $0x07
+	JG           upper49
+	MOVQ         y_base+48(FP), R9
+	VMOVUPS      (R9), Y0
+	VMOVUPS      32(R9), Y1
+	VMOVUPS      64(R9), Y2
+	VMOVUPS      96(R9), Y3
+	VMOVUPS      128(R9), Y4
+	VMOVUPS      160(R9), Y5
+	VMOVUPS      192(R9), Y6
+	CMPQ         SI, $0x04
+	JL           single51
+	MOVLQSX      (BX)(DI*4), R9
+	CMPQ         R9, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	MOVLQSX      4(BX)(DI*4), R10
+	CMPQ         R10, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	MOVLQSX      8(BX)(DI*4), R11
+	CMPQ         R11, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R11
+	ADDQ         CX, R11
+	MOVLQSX      12(BX)(DI*4), R12
+	CMPQ         R12, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R12
+	ADDQ         CX, R12
+	VMOVUPS      (R8), Y11
+	VMULPS       (R9), Y11, Y7
+	VMULPS       (R10), Y11, Y8
+	VMULPS       (R11), Y11, Y9
+	VMULPS       (R12), Y11, Y10
+	VMOVUPS      32(R8), Y11
+	VFMADD231PS  32(R9), Y11, Y7
+	VFMADD231PS  32(R10), Y11, Y8
+	VFMADD231PS  32(R11), Y11, Y9
+	VFMADD231PS  32(R12), Y11, Y10
+	VMOVUPS      64(R8), Y11
+	VFMADD231PS  64(R9), Y11, Y7
+	VFMADD231PS  64(R10), Y11, Y8
+	VFMADD231PS  64(R11), Y11, Y9
+	VFMADD231PS  64(R12), Y11, Y10
+	VMOVUPS      96(R8), Y11
+	VFMADD231PS  96(R9), Y11, Y7
+	VFMADD231PS  96(R10), Y11, Y8
+	VFMADD231PS  96(R11), Y11, Y9
+	VFMADD231PS  96(R12), Y11, Y10
+	VMOVUPS      128(R8), Y11
+	VFMADD231PS  128(R9), Y11, Y7
+	VFMADD231PS  128(R10), Y11, Y8
+	VFMADD231PS  128(R11), Y11, Y9
+	VFMADD231PS  128(R12), Y11, Y10
+	VMOVUPS      160(R8), Y11
+	VFMADD231PS  160(R9), Y11, Y7
+	VFMADD231PS  160(R10), Y11, Y8
+	VFMADD231PS  160(R11), Y11, Y9
+	VFMADD231PS  160(R12), Y11, Y10
+	VMOVUPS      192(R8), Y11
+	VFMADD231PS  192(R9), Y11, Y7
+	VFMADD231PS  192(R10), Y11, Y8
+	VFMADD231PS  192(R11), Y11, Y9
+	VFMADD231PS  192(R12), Y11, Y10
+	VHADDPS      Y8, Y7, Y7
+	VHADDPS      Y10, Y9, Y11
+	VHADDPS      Y11, Y7, Y7
+	VEXTRACTF128 $0x01, Y7, X11
+	VADDPS       X11, X7, X7
+	VBROADCASTSS shift+136(FP), Y12
+	VBROADCASTSS target+140(FP), Y11
+	VSUBPS       X11, X7, X7
+	VMOVUPS      (AX)(DI*4), X11
+	VFMADD213PS  X12, X11, X7
+	VMOVUPS      X7, (SP)
+	MOVQ         $0x00000004, DI
+	LEAQ         -4(SI), R9
+	CMPQ         DI, R9
+	JG           done53
+
+loop52:
+	LEAQ       12(DI), R10
+	CMPQ       R10, SI
+	JG         fetched54
+	MOVLQSX    32(BX)(DI*4), R10
+	IMULQ      DX, R10
+	PREFETCHT0 (CX)(R10*1)
+	PREFETCHT0 64(CX)(R10*1)
+	PREFETCHT0 128(CX)(R10*1)
+	PREFETCHT0 192(CX)(R10*1)
+	MOVLQSX    36(BX)(DI*4), R10
+	IMULQ      DX, R10
+	PREFETCHT0 (CX)(R10*1)
+	PREFETCHT0 64(CX)(R10*1)
+	PREFETCHT0 128(CX)(R10*1)
+	PREFETCHT0 192(CX)(R10*1)
+	MOVLQSX    40(BX)(DI*4), R10
+	IMULQ      DX, R10
+	PREFETCHT0 (CX)(R10*1)
+	PREFETCHT0 64(CX)(R10*1)
+	PREFETCHT0 128(CX)(R10*1)
+	PREFETCHT0 192(CX)(R10*1)
+	MOVLQSX    44(BX)(DI*4), R10
+	IMULQ      DX, R10
+	PREFETCHT0 (CX)(R10*1)
+	PREFETCHT0 64(CX)(R10*1)
+	PREFETCHT0 128(CX)(R10*1)
+	PREFETCHT0 192(CX)(R10*1)
+
+fetched54:
+	MOVLQSX      (BX)(DI*4), R10
+	CMPQ         R10, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	MOVLQSX      4(BX)(DI*4), R11
+	CMPQ         R11, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R11
+	ADDQ         CX, R11
+	MOVLQSX      8(BX)(DI*4), R12
+	CMPQ         R12, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R12
+	ADDQ         CX, R12
+	MOVLQSX      12(BX)(DI*4), R13
+	CMPQ         R13, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R13
+	ADDQ         CX, R13
+	VMOVUPS      (R8), Y11
+	VMULPS       (R10), Y11, Y7
+	VMULPS       (R11), Y11, Y8
+	VMULPS       (R12), Y11, Y9
+	VMULPS       (R13), Y11, Y10
+	VMOVUPS      32(R8), Y11
+	VFMADD231PS  32(R10), Y11, Y7
+	VFMADD231PS  32(R11), Y11, Y8
+	VFMADD231PS  32(R12), Y11, Y9
+	VFMADD231PS  32(R13), Y11, Y10
+	VMOVUPS      64(R8), Y11
+	VFMADD231PS  64(R10), Y11, Y7
+	VFMADD231PS  64(R11), Y11, Y8
+	VFMADD231PS  64(R12), Y11, Y9
+	VFMADD231PS  64(R13), Y11, Y10
+	VMOVUPS      96(R8), Y11
+	VFMADD231PS  96(R10), Y11, Y7
+	VFMADD231PS  96(R11), Y11, Y8
+	VFMADD231PS  96(R12), Y11, Y9
+	VFMADD231PS  96(R13), Y11, Y10
+	VMOVUPS      128(R8), Y11
+	VFMADD231PS  128(R10), Y11, Y7
+	VFMADD231PS  128(R11), Y11, Y8
+	VFMADD231PS  128(R12), Y11, Y9
+	VFMADD231PS  128(R13), Y11, Y10
+	VMOVUPS      160(R8), Y11
+	VFMADD231PS  160(R10), Y11, Y7
+	VFMADD231PS  160(R11), Y11, Y8
+	VFMADD231PS  160(R12), Y11, Y9
+	VFMADD231PS  160(R13), Y11, Y10
+	VMOVUPS      192(R8), Y11
+	VFMADD231PS  192(R10), Y11, Y7
+	VFMADD231PS  192(R11), Y11, Y8
+	VFMADD231PS  192(R12), Y11, Y9
+	VFMADD231PS  192(R13), Y11, Y10
+	VBROADCASTSS (SP), Y11
+	MOVLQSX      -16(BX)(DI*4), R10
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	VFMADD231PS  (R10), Y11, Y0
+	VFMADD231PS  32(R10), Y11, Y1
+	VFMADD231PS  64(R10), Y11, Y2
+	VFMADD231PS  96(R10), Y11, Y3
+	VFMADD231PS  128(R10), Y11, Y4
+	VFMADD231PS  160(R10), Y11, Y5
+	VFMADD231PS  192(R10), Y11, Y6
+	VBROADCASTSS 4(SP), Y11
+	MOVLQSX      -12(BX)(DI*4), R10
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	VFMADD231PS  (R10), Y11, Y0
+	VFMADD231PS  32(R10), Y11, Y1
+	VFMADD231PS  64(R10), Y11, Y2
+	VFMADD231PS  96(R10), Y11, Y3
+	VFMADD231PS  128(R10), Y11, Y4
+	VFMADD231PS  160(R10), Y11, Y5
+	VFMADD231PS  192(R10), Y11, Y6
+	VBROADCASTSS 8(SP), Y11
+	MOVLQSX      -8(BX)(DI*4), R10
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	VFMADD231PS  (R10), Y11, Y0
+	VFMADD231PS  32(R10), Y11, Y1
+	VFMADD231PS  64(R10), Y11, Y2
+	VFMADD231PS  96(R10), Y11, Y3
+	VFMADD231PS  128(R10), Y11, Y4
+	VFMADD231PS  160(R10), Y11, Y5
+	VFMADD231PS  192(R10), Y11, Y6
+	VBROADCASTSS 12(SP), Y11
+	MOVLQSX      -4(BX)(DI*4), R10
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	VFMADD231PS  (R10), Y11, Y0
+	VFMADD231PS  32(R10), Y11, Y1
+	VFMADD231PS  64(R10), Y11, Y2
+	VFMADD231PS  96(R10), Y11, Y3
+	VFMADD231PS  128(R10), Y11, Y4
+	VFMADD231PS  160(R10), Y11, Y5
+	VFMADD231PS  192(R10), Y11, Y6
+	VHADDPS      Y8, Y7, Y7
+	VHADDPS      Y10, Y9, Y11
+	VHADDPS      Y11, Y7, Y7
+	VEXTRACTF128 $0x01, Y7, X11
+	VADDPS       X11, X7, X7
+	VBROADCASTSS shift+136(FP), Y12
+	VBROADCASTSS target+140(FP), Y11
+	VSUBPS       X11, X7, X7
+	VMOVUPS      (AX)(DI*4), X11
+	VFMADD213PS  X12, X11, X7
+	VMOVUPS      X7, (SP)
+	ADDQ         $0x04, DI
+	CMPQ         DI, R9
+	JLE          loop52
+
+done53:
+	VBROADCASTSS (SP), Y7
+	MOVLQSX      -16(BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y7, Y0
+	VFMADD231PS  32(R9), Y7, Y1
+	VFMADD231PS  64(R9), Y7, Y2
+	VFMADD231PS  96(R9), Y7, Y3
+	VFMADD231PS  128(R9), Y7, Y4
+	VFMADD231PS  160(R9), Y7, Y5
+	VFMADD231PS  192(R9), Y7, Y6
+	VBROADCASTSS 4(SP), Y7
+	MOVLQSX      -12(BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y7, Y0
+	VFMADD231PS  32(R9), Y7, Y1
+	VFMADD231PS  64(R9), Y7, Y2
+	VFMADD231PS  96(R9), Y7, Y3
+	VFMADD231PS  128(R9), Y7, Y4
+	VFMADD231PS  160(R9), Y7, Y5
+	VFMADD231PS  192(R9), Y7, Y6
+	VBROADCASTSS 8(SP), Y7
+	MOVLQSX      -8(BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y7, Y0
+	VFMADD231PS  32(R9), Y7, Y1
+	VFMADD231PS  64(R9), Y7, Y2
+	VFMADD231PS  96(R9), Y7, Y3
+	VFMADD231PS  128(R9), Y7, Y4
+	VFMADD231PS  160(R9), Y7, Y5
+	VFMADD231PS  192(R9), Y7, Y6
+	VBROADCASTSS 12(SP), Y7
+	MOVLQSX      -4(BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y7, Y0
+	VFMADD231PS  32(R9), Y7, Y1
+	VFMADD231PS  64(R9), Y7, Y2
+	VFMADD231PS  96(R9), Y7, Y3
+	VFMADD231PS  128(R9), Y7, Y4
+	VFMADD231PS  160(R9), Y7, Y5
+	VFMADD231PS  192(R9), Y7, Y6
+
+single51:
+	LEAQ -1(SI), SI
+	CMPQ DI, SI
+	JG   done56
+
+loop55:
+	MOVLQSX      (BX)(DI*4), R9
+	CMPQ         R9, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VMOVUPS      (R8), Y8
+	VMULPS       (R9), Y8, Y7
+	VMOVUPS      32(R8), Y8
+	VFMADD231PS  32(R9), Y8, Y7
+	VMOVUPS      64(R8), Y8
+	VFMADD231PS  64(R9), Y8, Y7
+	VMOVUPS      96(R8), Y8
+	VFMADD231PS  96(R9), Y8, Y7
+	VMOVUPS      128(R8), Y8
+	VFMADD231PS  128(R9), Y8, Y7
+	VMOVUPS      160(R8), Y8
+	VFMADD231PS  160(R9), Y8, Y7
+	VMOVUPS      192(R8), Y8
+	VFMADD231PS  192(R9), Y8, Y7
+	VHADDPS      Y7, Y7, Y7
+	VHADDPS      Y7, Y7, Y7
+	VEXTRACTF128 $0x01, Y7, X8
+	VADDPS       X8, X7, X7
+	VBROADCASTSS shift+136(FP), Y9
+	VBROADCASTSS target+140(FP), Y8
+	VSUBPS       X8, X7, X7
+	VMOVSS       (AX)(DI*4), X8
+	VFMADD213PS  X9, X8, X7
+	VMOVSS       X7, (SP)
+	VBROADCASTSS (SP), Y10
+	MOVLQSX      (BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y10, Y0
+	VFMADD231PS  32(R9), Y10, Y1
+	VFMADD231PS  64(R9), Y10, Y2
+	VFMADD231PS  96(R9), Y10, Y3
+	VFMADD231PS  128(R9), Y10, Y4
+	VFMADD231PS  160(R9), Y10, Y5
+	VFMADD231PS  192(R9), Y10, Y6
+	ADDQ         $0x01, DI
+	CMPQ         DI, SI
+	JLE          loop55
+
+done56:
+	MOVQ    y_base+48(FP), AX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	JMP     chosen50
+
+upper49:
+	MOVQ         y_base+48(FP), R9
+	VMOVUPS      (R9), Y0
+	VMOVUPS      32(R9), Y1
+	VMOVUPS      64(R9), Y2
+	VMOVUPS      96(R9), Y3
+	VMOVUPS      128(R9), Y4
+	VMOVUPS      160(R9), Y5
+	VMOVUPS      192(R9), Y6
+	VMOVUPS      224(R9), Y7
+	CMPQ         SI, $0x04
+	JL           single57
+	MOVLQSX      (BX)(DI*4), R9
+	CMPQ         R9, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	MOVLQSX      4(BX)(DI*4), R10
+	CMPQ         R10, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	MOVLQSX      8(BX)(DI*4), R11
+	CMPQ         R11, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R11
+	ADDQ         CX, R11
+	MOVLQSX      12(BX)(DI*4), R12
+	CMPQ         R12, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R12
+	ADDQ         CX, R12
+	VMOVUPS      (R8), Y12
+	VMULPS       (R9), Y12, Y8
+	VMULPS       (R10), Y12, Y9
+	VMULPS       (R11), Y12, Y10
+	VMULPS       (R12), Y12, Y11
+	VMOVUPS      32(R8), Y12
+	VFMADD231PS  32(R9), Y12, Y8
+	VFMADD231PS  32(R10), Y12, Y9
+	VFMADD231PS  32(R11), Y12, Y10
+	VFMADD231PS  32(R12), Y12, Y11
+	VMOVUPS      64(R8), Y12
+	VFMADD231PS  64(R9), Y12, Y8
+	VFMADD231PS  64(R10), Y12, Y9
+	VFMADD231PS  64(R11), Y12, Y10
+	VFMADD231PS  64(R12), Y12, Y11
+	VMOVUPS      96(R8), Y12
+	VFMADD231PS  96(R9), Y12, Y8
+	VFMADD231PS  96(R10), Y12, Y9
+	VFMADD231PS  96(R11), Y12, Y10
+	VFMADD231PS  96(R12), Y12, Y11
+	VMOVUPS      128(R8), Y12
+	VFMADD231PS  128(R9), Y12, Y8
+	VFMADD231PS  128(R10), Y12, Y9
+	VFMADD231PS  128(R11), Y12, Y10
+	VFMADD231PS  128(R12), Y12, Y11
+	VMOVUPS      160(R8), Y12
+	VFMADD231PS  160(R9), Y12, Y8
+	VFMADD231PS  160(R10), Y12, Y9
+	VFMADD231PS  160(R11), Y12, Y10
+	VFMADD231PS  160(R12), Y12, Y11
+	VMOVUPS      192(R8), Y12
+	VFMADD231PS  192(R9), Y12, Y8
+	VFMADD231PS  192(R10), Y12, Y9
+	VFMADD231PS  192(R11), Y12, Y10
+	VFMADD231PS  192(R12), Y12, Y11
+	VMOVUPS      224(R8), Y12
+	VFMADD231PS  224(R9), Y12, Y8
+	VFMADD231PS  224(R10), Y12, Y9
+	VFMADD231PS  224(R11), Y12, Y10
+	VFMADD231PS  224(R12), Y12, Y11
+	VHADDPS      Y9, Y8, Y8
+	VHADDPS      Y11, Y10, Y12
+	VHADDPS      Y12, Y8, Y8
+	VEXTRACTF128 $0x01, Y8, X12
+	VADDPS       X12, X8, X8
+	VBROADCASTSS shift+136(FP), Y13
+	VBROADCASTSS target+140(FP), Y12
+	VSUBPS       X12, X8, X8
+	VMOVUPS      (AX)(DI*4), X12
+	VFMADD213PS  X13, X12, X8
+	VMOVUPS      X8, (SP)
+	MOVQ         $0x00000004, DI
+	LEAQ         -4(SI), R9
+	CMPQ         DI, R9
+	JG           done59
+
+loop58:
+	LEAQ       12(DI), R10
+	CMPQ       R10, SI
+	JG         fetched60
+	MOVLQSX    32(BX)(DI*4), R10
+	IMULQ      DX, R10
+	PREFETCHT0 (CX)(R10*1)
+	PREFETCHT0 64(CX)(R10*1)
+	PREFETCHT0 128(CX)(R10*1)
+	PREFETCHT0 192(CX)(R10*1)
+	MOVLQSX    36(BX)(DI*4), R10
+	IMULQ      DX, R10
+	PREFETCHT0 (CX)(R10*1)
+	PREFETCHT0 64(CX)(R10*1)
+	PREFETCHT0 128(CX)(R10*1)
+	PREFETCHT0 192(CX)(R10*1)
+	MOVLQSX    40(BX)(DI*4), R10
+	IMULQ      DX, R10
+	PREFETCHT0 (CX)(R10*1)
+	PREFETCHT0 64(CX)(R10*1)
+	PREFETCHT0 128(CX)(R10*1)
+	PREFETCHT0 192(CX)(R10*1)
+	MOVLQSX    44(BX)(DI*4), R10
+	IMULQ      DX, R10
+	PREFETCHT0 (CX)(R10*1)
+	PREFETCHT0 64(CX)(R10*1)
+	PREFETCHT0 128(CX)(R10*1)
+	PREFETCHT0 192(CX)(R10*1)
+
+fetched60:
+	MOVLQSX      (BX)(DI*4), R10
+	CMPQ         R10, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	MOVLQSX      4(BX)(DI*4), R11
+	CMPQ         R11, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R11
+	ADDQ         CX, R11
+	MOVLQSX      8(BX)(DI*4), R12
+	CMPQ         R12, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R12
+	ADDQ         CX, R12
+	MOVLQSX      12(BX)(DI*4), R13
+	CMPQ         R13, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R13
+	ADDQ         CX, R13
+	VMOVUPS      (R8), Y12
+	VMULPS       (R10), Y12, Y8
+	VMULPS       (R11), Y12, Y9
+	VMULPS       (R12), Y12, Y10
+	VMULPS       (R13), Y12, Y11
+	VMOVUPS      32(R8), Y12
+	VFMADD231PS  32(R10), Y12, Y8
+	VFMADD231PS  32(R11), Y12, Y9
+	VFMADD231PS  32(R12), Y12, Y10
+	VFMADD231PS  32(R13), Y12, Y11
+	VMOVUPS      64(R8), Y12
+	VFMADD231PS  64(R10), Y12, Y8
+	VFMADD231PS  64(R11), Y12, Y9
+	VFMADD231PS  64(R12), Y12, Y10
+	VFMADD231PS  64(R13), Y12, Y11
+	VMOVUPS      96(R8), Y12
+	VFMADD231PS  96(R10), Y12, Y8
+	VFMADD231PS  96(R11), Y12, Y9
+	VFMADD231PS  96(R12), Y12, Y10
+	VFMADD231PS  96(R13), Y12, Y11
+	VMOVUPS      128(R8), Y12
+	VFMADD231PS  128(R10), Y12, Y8
+	VFMADD231PS  128(R11), Y12, Y9
+	VFMADD231PS  128(R12), Y12, Y10
+	VFMADD231PS  128(R13), Y12, Y11
+	VMOVUPS      160(R8), Y12
+	VFMADD231PS  160(R10), Y12, Y8
+	VFMADD231PS  160(R11), Y12, Y9
+	VFMADD231PS  160(R12), Y12, Y10
+	VFMADD231PS  160(R13), Y12, Y11
+	VMOVUPS      192(R8), Y12
+	VFMADD231PS  192(R10), Y12, Y8
+	VFMADD231PS  192(R11), Y12, Y9
+	VFMADD231PS  192(R12), Y12, Y10
+	VFMADD231PS  192(R13), Y12, Y11
+	VMOVUPS      224(R8), Y12
+	VFMADD231PS  224(R10), Y12, Y8
+	VFMADD231PS  224(R11), Y12, Y9
+	VFMADD231PS  224(R12), Y12, Y10
+	VFMADD231PS  224(R13), Y12, Y11
+	VBROADCASTSS (SP), Y12
+	MOVLQSX      -16(BX)(DI*4), R10
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	VFMADD231PS  (R10), Y12, Y0
+	VFMADD231PS  32(R10), Y12, Y1
+	VFMADD231PS  64(R10), Y12, Y2
+	VFMADD231PS  96(R10), Y12, Y3
+	VFMADD231PS  128(R10), Y12, Y4
+	VFMADD231PS  160(R10), Y12, Y5
+	VFMADD231PS  192(R10), Y12, Y6
+	VFMADD231PS  224(R10), Y12, Y7
+	VBROADCASTSS 4(SP), Y12
+	MOVLQSX      -12(BX)(DI*4), R10
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	VFMADD231PS  (R10), Y12, Y0
+	VFMADD231PS  32(R10), Y12, Y1
+	VFMADD231PS  64(R10), Y12, Y2
+	VFMADD231PS  96(R10), Y12, Y3
+	VFMADD231PS  128(R10), Y12, Y4
+	VFMADD231PS  160(R10), Y12, Y5
+	VFMADD231PS  192(R10), Y12, Y6
+	VFMADD231PS  224(R10), Y12, Y7
+	VBROADCASTSS 8(SP), Y12
+	MOVLQSX      -8(BX)(DI*4), R10
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	VFMADD231PS  (R10), Y12, Y0
+	VFMADD231PS  32(R10), Y12, Y1
+	VFMADD231PS  64(R10), Y12, Y2
+	VFMADD231PS  96(R10), Y12, Y3
+	VFMADD231PS  128(R10), Y12, Y4
+	VFMADD231PS  160(R10), Y12, Y5
+	VFMADD231PS  192(R10), Y12, Y6
+	VFMADD231PS  224(R10), Y12, Y7
+	VBROADCASTSS 12(SP), Y12
+	MOVLQSX      -4(BX)(DI*4), R10
+	IMULQ        DX, R10
+	ADDQ         CX, R10
+	VFMADD231PS  (R10), Y12, Y0
+	VFMADD231PS  32(R10), Y12, Y1
+	VFMADD231PS  64(R10), Y12, Y2
+	VFMADD231PS  96(R10), Y12, Y3
+	VFMADD231PS  128(R10), Y12, Y4
+	VFMADD231PS  160(R10), Y12, Y5
+	VFMADD231PS  192(R10), Y12, Y6
+	VFMADD231PS  224(R10), Y12, Y7
+	VHADDPS      Y9, Y8, Y8
+	VHADDPS      Y11, Y10, Y12
+	VHADDPS      Y12, Y8, Y8
+	VEXTRACTF128 $0x01, Y8, X12
+	VADDPS       X12, X8, X8
+	VBROADCASTSS shift+136(FP), Y13
+	VBROADCASTSS target+140(FP), Y12
+	VSUBPS       X12, X8, X8
+	VMOVUPS      (AX)(DI*4), X12
+	VFMADD213PS  X13, X12, X8
+	VMOVUPS      X8, (SP)
+	ADDQ         $0x04, DI
+	CMPQ         DI, R9
+	JLE          loop58
+
+done59:
+	VBROADCASTSS (SP), Y8
+	MOVLQSX      -16(BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y8, Y0
+	VFMADD231PS  32(R9), Y8, Y1
+	VFMADD231PS  64(R9), Y8, Y2
+	VFMADD231PS  96(R9), Y8, Y3
+	VFMADD231PS  128(R9), Y8, Y4
+	VFMADD231PS  160(R9), Y8, Y5
+	VFMADD231PS  192(R9), Y8, Y6
+	VFMADD231PS  224(R9), Y8, Y7
+	VBROADCASTSS 4(SP), Y8
+	MOVLQSX      -12(BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y8, Y0
+	VFMADD231PS  32(R9), Y8, Y1
+	VFMADD231PS  64(R9), Y8, Y2
+	VFMADD231PS  96(R9), Y8, Y3
+	VFMADD231PS  128(R9), Y8, Y4
+	VFMADD231PS  160(R9), Y8, Y5
+	VFMADD231PS  192(R9), Y8, Y6
+	VFMADD231PS  224(R9), Y8, Y7
+	VBROADCASTSS 8(SP), Y8
+	MOVLQSX      -8(BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y8, Y0
+	VFMADD231PS  32(R9), Y8, Y1
+	VFMADD231PS  64(R9), Y8, Y2
+	VFMADD231PS  96(R9), Y8, Y3
+	VFMADD231PS  128(R9), Y8, Y4
+	VFMADD231PS  160(R9), Y8, Y5
+	VFMADD231PS  192(R9), Y8, Y6
+	VFMADD231PS  224(R9), Y8, Y7
+	VBROADCASTSS 12(SP), Y8
+	MOVLQSX      -4(BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y8, Y0
+	VFMADD231PS  32(R9), Y8, Y1
+	VFMADD231PS  64(R9), Y8, Y2
+	VFMADD231PS  96(R9), Y8, Y3
+	VFMADD231PS  128(R9), Y8, Y4
+	VFMADD231PS  160(R9), Y8, Y5
+	VFMADD231PS  192(R9), Y8, Y6
+	VFMADD231PS  224(R9), Y8, Y7
+
+single57:
+	LEAQ -1(SI), SI
+	CMPQ DI, SI
+	JG   done62
+
+loop61:
+	MOVLQSX      (BX)(DI*4), R9
+	CMPQ         R9, height+96(FP)
+	JAE          outside
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VMOVUPS      (R8), Y9
+	VMULPS       (R9), Y9, Y8
+	VMOVUPS      32(R8), Y9
+	VFMADD231PS  32(R9), Y9, Y8
+	VMOVUPS      64(R8), Y9
+	VFMADD231PS  64(R9), Y9, Y8
+	VMOVUPS      96(R8), Y9
+	VFMADD231PS  96(R9), Y9, Y8
+	VMOVUPS      128(R8), Y9
+	VFMADD231PS  128(R9), Y9, Y8
+	VMOVUPS      160(R8), Y9
+	VFMADD231PS  160(R9), Y9, Y8
+	VMOVUPS      192(R8), Y9
+	VFMADD231PS  192(R9), Y9, Y8
+	VMOVUPS      224(R8), Y9
+	VFMADD231PS  224(R9), Y9, Y8
+	VHADDPS      Y8, Y8, Y8
+	VHADDPS      Y8, Y8, Y8
+	VEXTRACTF128 $0x01, Y8, X9
+	VADDPS       X9, X8, X8
+	VBROADCASTSS shift+136(FP), Y10
+	VBROADCASTSS target+140(FP), Y9
+	VSUBPS       X9, X8, X8
+	VMOVSS       (AX)(DI*4), X9
+	VFMADD213PS  X10, X9, X8
+	VMOVSS       X8, (SP)
+	VBROADCASTSS (SP), Y11
+	MOVLQSX      (BX)(DI*4), R9
+	IMULQ        DX, R9
+	ADDQ         CX, R9
+	VFMADD231PS  (R9), Y11, Y0
+	VFMADD231PS  32(R9), Y11, Y1
+	VFMADD231PS  64(R9), Y11, Y2
+	VFMADD231PS  96(R9), Y11, Y3
+	VFMADD231PS  128(R9), Y11, Y4
+	VFMADD231PS  160(R9), Y11, Y5
+	VFMADD231PS  192(R9), Y11, Y6
+	VFMADD231PS  224(R9), Y11, Y7
+	ADDQ         $0x01, DI
+	CMPQ         DI, SI
+	JLE          loop61
+
+done62:
+	MOVQ    y_base+48(FP), AX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+
+chosen50:
+chosen34:
+chosen2:
+	MOVB $0x01, AL
+	MOVB AL, ret+144(FP)
+	VZEROUPPER
+	RET
+
+outside:
+	MOVB $0x00, AL
+	MOVB AL, ret+144(FP)
+	VZEROUPPER
+	RET

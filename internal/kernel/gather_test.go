@@ -27,6 +27,13 @@ func TestGatherKernelsMatchPortableGo(t *testing.T) {
 			gatherAxpyGo(weights, want, table.Data, 9, table.Cols, rows)
 			near(t, got, want, 2e-6, "GatherAxpy", n, count)
 
+			got, want = s.clone(x), slices.Clone(x)
+			GatherGradient(got, x, weights, 0.5, -0.25, table, rows)
+			for j, row := range rows {
+				axpyGo(0.5+weights[j]*(dotGo(x, table.Row(int(row)))+0.25), table.Row(int(row))[:n], want)
+			}
+			near(t, got, want, 2e-5, "GatherGradient", n, count)
+
 			want = slices.Clone(table.Data)
 			ScatterAxpy(table, rows, weights, x)
 			scatterAxpyGo(weights, x, want, 9, table.Cols, rows)

@@ -1,4 +1,4 @@
-// Package memory makes large tables and scratch space, and tells how much fits.
+// Package memory makes large tables and scratch space, and tells what fits.
 package memory
 
 import "unsafe"
@@ -7,12 +7,19 @@ import "unsafe"
 const largeBytes = 8 << 20
 
 // Large is make([]T, n) for a table that may be big and read at random. It asks
-// for huge pages, without which most such reads would also miss that cache.
+// for huge pages, without which most such reads would also miss that cache. If
+// the table does not fit, it panics with a Shortage, which Recover turns into an error.
 func Large[T any](n int) []T {
-	all := make([]T, n)
-	if size := n * int(unsafe.Sizeof(all[0])); size >= largeBytes {
-		adviseHugePages(unsafe.Slice((*byte)(unsafe.Pointer(&all[0])), size))
+	var one T
+	size := n * int(unsafe.Sizeof(one))
+	if size < largeBytes {
+		return make([]T, n)
 	}
+	if err := Check(float64(size), "the next step", "give it less data"); err != nil {
+		panic(err)
+	}
+	all := make([]T, n)
+	adviseHugePages(unsafe.Slice((*byte)(unsafe.Pointer(&all[0])), size))
 	return all
 }
 

@@ -2,7 +2,10 @@ package memory
 
 import (
 	"fmt"
+	"io/fs"
+	"math"
 	"os"
+	"path"
 	"strconv"
 	"strings"
 	"syscall"
@@ -11,26 +14,55 @@ import (
 // It is only advice, so a refusal changes nothing.
 func adviseHugePages(memory []byte) { _ = syscall.Madvise(memory, syscall.MADV_HUGEPAGE) }
 
-// Total returns the bytes of memory and swap that the machine has, or its
-// container's limit or the process's free address space if lower, or 0 if
-// none is known.
-func Total() float64 {
-	var info syscall.Sysinfo_t
-	if syscall.Sysinfo(&info) != nil {
-		return 0
+// unclaimed returns the bytes of memory, and of addresses, that the system would still give.
+func unclaimed() (pages, addresses float64) {
+	root := os.DirFS("/")
+	status := kilobytes(root, "proc/self/status")
+	addresses = math.Inf(1)
+	for resource, used := range map[int]string{syscall.RLIMIT_AS: "VmSize", syscall.RLIMIT_DATA: "VmData"} {
+		var limit syscall.Rlimit
+		if syscall.Getrlimit(resource, &limit) == nil {
+			addresses = min(addresses, float64(limit.Cur)-status[used])
+		}
 	}
-	bytes := (float64(info.Totalram) + float64(info.Totalswap)) * float64(info.Unit)
-	var space syscall.Rlimit
-	if syscall.Getrlimit(syscall.RLIMIT_AS, &space) == nil {
-		// The runtime reserves over a gigabyte of addresses, which count too.
-		var pages float64
-		text, _ := os.ReadFile("/proc/self/statm")
-		_, _ = fmt.Sscan(string(text), &pages)
-		bytes = min(bytes, max(1, float64(space.Cur)-pages*float64(os.Getpagesize())))
+	pages = groupLimit(root) - status["RssAnon"]
+	if machine := kilobytes(root, "proc/meminfo"); machine["MemAvailable"] > 0 {
+		pages = min(pages, machine["MemAvailable"]+machine["SwapFree"])
 	}
-	text, _ := os.ReadFile("/sys/fs/cgroup/memory.max") // absent outside a container
-	if limit, err := strconv.ParseFloat(strings.TrimSpace(string(text)), 64); err == nil {
-		return min(bytes, limit)
+	return pages, addresses
+}
+
+// kilobytes reads lines such as "SwapFree: 12 kB", and returns them in bytes.
+func kilobytes(root fs.FS, name string) map[string]float64 {
+	text, _ := fs.ReadFile(root, name) // What is not known sets no limit.
+	sizes := map[string]float64{}
+	for line := range strings.Lines(string(text)) {
+		var size float64
+		key, rest, _ := strings.Cut(line, ":")
+		if _, err := fmt.Sscanf(rest, "%f kB", &size); err == nil {
+			sizes[key] = 1024 * size
+		}
 	}
-	return bytes
+	return sizes
+}
+
+// groupLimit returns the lowest limit of the process's control group and those
+// above it, as a container or a batch job sets them.
+func groupLimit(root fs.FS) float64 {
+	least := math.Inf(1)
+	groups, _ := fs.ReadFile(root, "proc/self/cgroup")
+	for line := range strings.Lines(string(groups)) {
+		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
+		if len(fields) < 3 || fields[1] != "" && fields[1] != "memory" {
+			continue
+		}
+		name := map[string]string{"": "memory.max", "memory": "memory.limit_in_bytes"}[fields[1]]
+		for group, above := path.Join("/", fields[2]), ""; group != above; group, above = path.Dir(group), group {
+			text, _ := fs.ReadFile(root, path.Join("sys/fs/cgroup", fields[1], group, name))
+			if limit, err := strconv.ParseFloat(strings.TrimSpace(string(text)), 64); err == nil {
+				least = min(least, limit)
+			}
+		}
+	}
+	return least
 }

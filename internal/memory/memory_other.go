@@ -2,7 +2,9 @@
 
 package memory
 
+import "math"
+
 func adviseHugePages([]byte) {}
 
-// Total returns 0, for unknown: these systems grow their swap on demand.
-func Total() float64 { return 0 }
+// unclaimed knows no limit: these systems grow their swap on demand.
+func unclaimed() (pages, addresses float64) { return math.Inf(1), math.Inf(1) }

@@ -18,7 +18,7 @@ func (m *Model) Bind(d *dataset.Dataset) (*Model, *dataset.Dataset, []string) {
 	aligned := d.Align(m.Users, m.Items)
 	notes := slices.Clone(aligned.Notes[len(d.Notes):])
 	switch {
-	case m.Fingerprint == "" || d.Train.Len() == 0 || m.Fingerprint == d.Fingerprint():
+	case m.Fingerprint == "" || d.Sizes()[0] == 0 || m.Fingerprint == d.Fingerprint():
 	case m.Split != d.Split:
 		notes = append(notes, fmt.Sprintf("The model was trained on another split (%s) than this one (%s), so it may have seen some of these test rows.",
 			m.Split, d.Split))
@@ -43,6 +43,15 @@ func (m *Model) Bind(d *dataset.Dataset) (*Model, *dataset.Dataset, []string) {
 		settled.Scale = scaleOf(settled.Task, aligned.Train)
 	}
 	return &settled, aligned, notes
+}
+
+// Narrow returns d for Bind and Align alone, as dataset.Narrowed does. An
+// assessment is reviewed on all its answers, so its data stays as it is.
+func (m *Model) Narrow(d *dataset.Dataset) *dataset.Dataset {
+	if m.Task == scorer.Response {
+		return d
+	}
+	return d.Narrowed(m.Users, m.Items)
 }
 
 // CheckData reports why an aligned data set cannot serve to measure or repair m.

@@ -3,6 +3,7 @@ package model_test
 import (
 	"encoding/json"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -10,7 +11,6 @@ import (
 	"github.com/evenhand-go/evenhand"
 	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/dataset/synthetic"
-	"github.com/evenhand-go/evenhand/internal/memory"
 	"github.com/evenhand-go/evenhand/internal/model"
 	"github.com/evenhand-go/evenhand/internal/models"
 	"github.com/evenhand-go/evenhand/internal/scorer"
@@ -67,7 +67,7 @@ func TestExtremeSettingsWorkOrAreNamed(t *testing.T) {
 }
 
 func TestASizePastTheMemoryIsRefused(t *testing.T) {
-	if memory.Total() == 0 {
+	if runtime.GOOS != "linux" {
 		t.Skip("this system does not tell its memory")
 	}
 	for _, kind := range models.Kinds() {

@@ -5,6 +5,8 @@ import (
 	"context"
 	"runtime"
 	"sync/atomic"
+
+	"github.com/evenhand-go/evenhand/internal/memory"
 )
 
 type poolKey struct{}
@@ -51,7 +53,15 @@ func For(ctx context.Context, n, grain int, body func(worker, lo, hi int)) error
 	chunks := Chunks(n, grain)
 	done := ctx.Done()
 	var next atomic.Int64
+	var shortage atomic.Pointer[error]
 	drain := func(worker int) {
+		defer func() {
+			var err error
+			if memory.Handle(recover(), &err); err != nil {
+				shortage.Store(new(err))
+				next.Store(int64(chunks))
+			}
+		}()
 		for {
 			select {
 			case <-done:
@@ -66,6 +76,9 @@ func For(ctx context.Context, n, grain int, body func(worker, lo, hi int)) error
 		}
 	}
 	poolOf(ctx).together(min(Threads(ctx), chunks), drain)
+	if err := shortage.Load(); err != nil {
+		panic(*err) // Only this goroutine has a caller who recovers it.
+	}
 	return ctx.Err()
 }
 

@@ -1,7 +1,13 @@
 // Package progress carries a listener for long computations in a context.
 package progress
 
-import "context"
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/evenhand-go/evenhand/internal/parallel"
+)
 
 // A Listener is told when a stage of total steps begins.
 type Listener func(label string, total int) Stage
@@ -33,3 +39,53 @@ type silent struct{}
 
 func (silent) Advance(int) {}
 func (silent) End()        {}
+
+// patience is how long a stage that is usually short goes unreported.
+const patience = 300 * time.Millisecond
+
+// IfLong is Begin for a stage that is reported only once it has taken a while.
+func IfLong(ctx context.Context, label string, total int) Stage {
+	return &pending{begin: func() Stage { return Begin(ctx, label, total) }, due: time.Now().Add(patience)}
+}
+
+type pending struct {
+	mu    sync.Mutex
+	begin func() Stage
+	due   time.Time
+	// owed counts the steps from before stage began.
+	owed  int
+	stage Stage
+}
+
+func (p *pending) Advance(steps int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.owed += steps; p.stage == nil && time.Now().After(p.due) {
+		p.stage = p.begin()
+	}
+	if p.stage != nil {
+		p.stage.Advance(p.owed)
+		p.owed = 0
+	}
+}
+
+func (p *pending) End() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.stage != nil {
+		p.stage.End()
+	}
+}
+
+// For is parallel.For as a stage of IfLong.
+func For(ctx context.Context, label string, n, grain int, body func(worker, lo, hi int)) error {
+	// Reporting every range would have the cores queue for the stage.
+	const reports = 200
+	stage, stride := IfLong(ctx, label, n), max(1, n/grain/reports)*grain
+	defer stage.End()
+	return parallel.For(ctx, n, grain, func(worker, lo, hi int) {
+		if body(worker, lo, hi); lo%stride == 0 {
+			stage.Advance(min(stride, n-lo))
+		}
+	})
+}

@@ -58,6 +58,8 @@ type input struct {
 	io.Closer
 	// size is -1 where it is not known in advance.
 	size int64
+	// stored is the size of the file before unpacking, and 0 for a stream.
+	stored int64
 }
 
 func (f File) input() (*input, error) {
@@ -67,8 +69,11 @@ func (f File) input() (*input, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	in := &input{file, file, -1}
+	in := &input{file, file, -1, 0}
 	info, err := file.Stat()
+	if err == nil && info.Mode().IsRegular() {
+		in.stored = info.Size()
+	}
 	switch _, gzipped := Format(f.Name); {
 	case err != nil:
 	case info.IsDir():

@@ -218,6 +218,20 @@ func (s *parquetSource) begin(t *Table) {
 	s.blockRows = 1 << (bits.Len(uint(1+blockValues/values)) - 1)
 }
 
+func (s *parquetSource) units() int { return len(s.groups) }
+
+func (s *parquetSource) keep(t *Table, share Share) {
+	lo, hi := share.of(int64(len(s.groups)))
+	rowsOf := func(groups []format.RowGroup) (rows int) {
+		for _, group := range groups {
+			rows += int(group.NumRows)
+		}
+		return rows
+	}
+	t.skipTotal = t.skipTotal && rowsOf(s.groups[hi:]) == 0
+	s.given, s.rows, s.groups = rowsOf(s.groups[:lo]), rowsOf(s.groups[:hi]), s.groups[lo:hi]
+}
+
 func (s *parquetSource) next(r *Rows) (last bool, err error) {
 	if s.readers == nil {
 		s.begin(r.table)

@@ -22,6 +22,7 @@ const (
 type partFile struct {
 	File
 	keys, values []string
+	bytes        int64
 }
 
 // parts reads a folder of files as one table. Their columns are matched by name,
@@ -33,6 +34,10 @@ type parts struct {
 	order     []int
 	partition [][]byte
 	left      []partFile
+	// bytes is the size of all files, and passed that of those opened so far.
+	bytes, passed int64
+	// skipsCurrent and endsEarly say that a share begins after the current file, and ends before the last.
+	skipsCurrent, endsEarly bool
 	// The first part gives the names of the columns, and of the keys that are not among them.
 	firstName   string
 	names, keys []string
@@ -80,6 +85,9 @@ func listParts(folder File) (files []partFile, err error) {
 			return nil
 		}
 		part := partFile{File: In(root, name, filepath.Join(folder.Name, name))}
+		if info, err := fs.Stat(root, name); err == nil { // Open reports a fault.
+			part.bytes = info.Size()
+		}
 		for _, step := range steps[:len(steps)-1] {
 			key, value, _ := strings.Cut(step, "=")
 			if value == "__HIVE_DEFAULT_PARTITION__" {
@@ -123,6 +131,9 @@ func openParts(folder File, o Options) (*Table, error) {
 		}
 	}
 	p := &parts{options: o, left: files}
+	for _, file := range files {
+		p.bytes += file.bytes
+	}
 	p.options.Indexed = false // Each part counts its own rows.
 	if len(files) > 0 && o.IsHeader != nil {
 		p.options.IsHeader = func(cells []string) bool {
@@ -154,7 +165,7 @@ func baseWithoutGz(name string) string { return strings.TrimSuffix(filepath.Base
 func (p *parts) openNext() error {
 	for p.current = nil; len(p.left) > 0; {
 		file := p.left[0]
-		p.left = p.left[1:]
+		p.left, p.passed = p.left[1:], p.passed+file.bytes
 		part, err := Open(file.File, p.options)
 		switch {
 		case errors.Is(err, errEmpty):
@@ -229,11 +240,33 @@ func (p *parts) match(t *Table) error {
 		part.Use(used...)
 	}
 	// A last row "Total" is a total only in the last part.
-	part.skipTotal = part.skipTotal && len(p.left) == 0
+	part.skipTotal = part.skipTotal && len(p.left) == 0 && !p.endsEarly
 	return nil
 }
 
+func (p *parts) units() int { return 1 + len(p.left) }
+
+func (p *parts) keep(_ *Table, share Share) {
+	lo, hi := share.of(int64(p.units()))
+	p.left, p.skipsCurrent, p.endsEarly = p.left[max(lo, 1)-1:hi-1], lo > 0, share.Index < share.Count-1
+}
+
+// advance is openNext for a table that is being read.
+func (p *parts) advance() error {
+	err := p.openNext()
+	for i := 0; p.current != nil && i < len(p.changes); i++ {
+		p.changes[i](p.current)
+	}
+	return err
+}
+
 func (p *parts) next(t *Table, r *Rows) (last bool, err error) {
+	if p.skipsCurrent {
+		p.current.Close()
+		if p.skipsCurrent, err = false, p.advance(); p.current == nil {
+			return true, err
+		}
+	}
 	if p.order == nil {
 		if err := p.match(t); err != nil {
 			return true, err
@@ -245,11 +278,7 @@ func (p *parts) next(t *Table, r *Rows) (last bool, err error) {
 		return false, err
 	}
 	// The block is yet to be decoded, so a fault in the next part follows it.
-	if r.failure = p.openNext(); p.current != nil {
-		for _, change := range p.changes {
-			change(p.current)
-		}
-	}
+	r.failure = p.advance()
 	return p.current == nil, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 
 	"golang.org/x/text/encoding"
@@ -31,6 +32,9 @@ type textSource struct {
 	// line is the number of the first that is pending.
 	line    int
 	drained bool
+	// offset counts the bytes before pending. Only the blocks that begin from
+	// first up to end are read.
+	offset, first, end int64
 }
 
 func openText(t *Table, in *input, o Options) error {
@@ -38,7 +42,7 @@ func openText(t *Table, in *input, o Options) error {
 	if err != nil {
 		return t.failure(err)
 	}
-	s := &textSource{dialect: dialect{newline: '\n'}, table: t, reader: reader, line: 1}
+	s := &textSource{dialect: dialect{newline: '\n'}, table: t, reader: reader, line: 1, end: math.MaxInt64}
 	t.source, t.unit = s, "line"
 	if err := s.fill(blockBytes); err != nil {
 		return err
@@ -164,8 +168,29 @@ func (s *textSource) tooLong() error {
 	return s.table.Errorf(s.line, "the row is longer than the limit of %d MiB; is this a table, and is every quote closed?", MaxLineBytes>>20)
 }
 
-// next takes r's buffer in exchange for the one that holds the rows.
+func (s *textSource) units() int { return int(s.table.input.size / blockBytes) }
+
+func (s *textSource) keep(t *Table, share Share) {
+	// Text in another encoding may outgrow its file.
+	if s.first, s.end = share.of(t.input.size); share.Index == share.Count-1 {
+		s.end = math.MaxInt64
+	}
+}
+
 func (s *textSource) next(r *Rows) (last bool, err error) {
+	// Quotes hide where rows begin, so a share passes over the blocks before it.
+	for s.offset < s.first && !last && err == nil {
+		last, err = s.nextBlock(r)
+	}
+	if last || err != nil || s.offset >= s.end {
+		r.text = nil
+		return true, err
+	}
+	return s.nextBlock(r)
+}
+
+// nextBlock takes r's buffer in exchange for the one that holds the rows.
+func (s *textSource) nextBlock(r *Rows) (last bool, err error) {
 	var text []byte
 	for size := blockBytes; len(text) == 0; size = min(2*size, MaxLineBytes+1) {
 		if err = s.fill(size); err == nil {
@@ -179,7 +204,7 @@ func (s *textSource) next(r *Rows) (last bool, err error) {
 		}
 	}
 	r.dialect, r.text, r.next = s.dialect, text, s.line
-	s.line += bytes.Count(text, []byte{s.newline})
+	s.line, s.offset = s.line+bytes.Count(text, []byte{s.newline}), s.offset+int64(len(text))
 	r.buffer, s.pending = s.pending, append(r.buffer[:0], s.pending[min(len(text), len(s.pending)):]...)
 	if s.line > MaxRows {
 		return true, s.table.failure(errTooManyRows)

@@ -11,6 +11,8 @@ import (
 type Rows struct {
 	// Line is where the current row begins.
 	Line int
+	// Done is the share of the table up to the block's end, or 0 if that is not known.
+	Done float64
 
 	// table is the file that the block is from. In a folder of parts, order maps
 	// the folder's columns to the file's, or to ^i for partition[i].

@@ -3,9 +3,12 @@ package table
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"sync"
 
+	"github.com/evenhand-go/evenhand/internal/memory"
 	"github.com/evenhand-go/evenhand/internal/parallel"
+	"github.com/evenhand-go/evenhand/internal/progress"
 )
 
 // nextBlock moves the following rows into r, and reports whether they are the last.
@@ -30,7 +33,11 @@ func Scan[T any](ctx context.Context, t *Table, parse func(worker int, rows *Row
 		stopped bool
 		failure error
 		order   queue
+		shown   int
 	)
+	const steps = 1000
+	stage := progress.IfLong(ctx, "reading "+filepath.Base(t.Name), steps)
+	defer stage.End()
 	err := parallel.For(ctx, parallel.Threads(ctx), 1, func(worker, _, _ int) {
 		rows := &Rows{}
 		for ctx.Err() == nil {
@@ -41,15 +48,17 @@ func Scan[T any](ctx context.Context, t *Table, parse func(worker int, rows *Row
 			}
 			last, err := t.nextBlock(rows)
 			stopped = last || err != nil
+			rows.Done = t.done()
+			if now := int(rows.Done * steps); now > shown {
+				stage.Advance(now - shown)
+				shown = now
+			}
 			turn := order.join()
 			reading.Unlock()
 
 			var result T
 			if err == nil {
-				err = rows.table.source.decode(rows)
-			}
-			if err == nil {
-				result, err = parse(worker, rows)
+				result, err = parseBlock(worker, rows, parse)
 			}
 			turn.wait()
 			if failure = cmp.Or(failure, err, rows.err, rows.failure); failure == nil {
@@ -67,6 +76,15 @@ func Scan[T any](ctx context.Context, t *Table, parse func(worker int, rows *Row
 		}
 	})
 	return cmp.Or(failure, err)
+}
+
+// parseBlock returns a shortage as an error, since later blocks wait for this one.
+func parseBlock[T any](worker int, rows *Rows, parse func(worker int, rows *Rows) (T, error)) (result T, err error) {
+	defer memory.Recover(&err)
+	if err := rows.table.source.decode(rows); err != nil {
+		return result, err
+	}
+	return parse(worker, rows)
 }
 
 // Each calls visit on every row in order.

@@ -49,6 +49,7 @@ type Table struct {
 	Notes []string
 
 	source source
+	input  *input
 	closer io.Closer
 	// parts is nil unless the table is a folder.
 	parts *parts
@@ -127,7 +128,7 @@ func Open(file File, o Options) (*Table, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	t := &Table{Name: file.Name, closer: in, unit: "row", skipTotal: o.SkipTotal}
+	t := &Table{Name: file.Name, input: in, closer: in, unit: "row", skipTotal: o.SkipTotal}
 	if format, _ := Format(file.Name); openers[format] != nil {
 		err = t.guarded(func() error { return openers[format](t, in, o) })
 	} else if err = CheckReadable(file.Name); err == nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/evenhand-go/evenhand/internal/dataset"
+	"github.com/evenhand-go/evenhand/internal/shard"
 	"github.com/evenhand-go/evenhand/internal/table"
 )
 
@@ -49,6 +50,9 @@ func readAdjacency(ctx context.Context, t *table.Table, s *settings) (*source, e
 	if feedback := s.feedbackOf(""); feedback != "" && feedback != dataset.Implicit {
 		return nil, fmt.Errorf("%s lists each user's items, and has no values to take as %s", t.Name, feedback)
 	}
+	if shard.Of(ctx) != nil {
+		return nil, errReadHere
+	}
 	t.Ragged()
 	out := &source{feedback: dataset.Implicit, file: fileOf(t), adjacency: true}
 	out.file.Columns["user"], out.file.Columns["item"] = "column 1", "the other columns"
@@ -59,15 +63,14 @@ func readAdjacency(ctx context.Context, t *table.Table, s *settings) (*source, e
 			}
 			for column := 1; column < rows.Width(); column++ {
 				if item := rows.Cell(column); len(item) > 0 {
-					g.open.user, g.open.item = append(g.open.user, g.users.Add(rows.Cell(0))), append(g.open.item, g.items.Add(item))
+					g.users.Add(rows.Cell(0))
+					g.items.Add(item)
+					g.Outcomes[kept]++
 				}
 			}
 		}
-		g.outcomes[kept] += len(g.open.user)
 		return nil
-	})
-	if out.size > table.MaxRows {
-		return nil, fmt.Errorf("%s has more than the limit of %d interactions", t.Name, table.MaxRows)
-	}
+	}, out.keeper(t.Name))
+	out.file.Rows = out.rowsRead()
 	return out, err
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/evenhand-go/evenhand/internal/dataset"
-	"github.com/evenhand-go/evenhand/internal/memory"
 	"github.com/evenhand-go/evenhand/internal/table"
 )
 
@@ -44,42 +43,60 @@ func (d builder) fill(ctx context.Context, s *settings, sources [3]*source, give
 	if err := cmp.Or(d.decideFeedback(s, present), d.noteScoring(s, present)); err != nil {
 		return err
 	}
-	var times [3][]float64
-	for p, part := range d.Parts() {
-		if *part = dataset.NewRows(d.Users.Len(), 0, first.valued); sources[p] == nil {
-			continue
+	if d.Feedback == dataset.Responses && first.shares != nil {
+		return errReadHere
+	}
+	for _, other := range present {
+		if first.valued && !other.valued && d.Feedback != dataset.Implicit {
+			return fmt.Errorf("%s has no column of values, but %s has; give both the same columns", other.file.Path, first.file.Path)
 		}
-		if *part, times[p], err = d.order(ctx, sources[p], first, !given && d.Split.By == dataset.ByDate); err != nil {
+	}
+	lacksTimes := d.Split.Timed() && (!first.timed || first.Untimed == first.size)
+	a := arrangement{Feedback: d.Feedback, Split: d.Split, Divides: !given && !lacksTimes, KeepsTimes: first.timed && (s.KeepTimes || s.once)}
+	if a.Divides && d.Split.By == dataset.ByDate {
+		if a.Moment, err = d.findMoment(first); err != nil {
 			return err
 		}
 	}
-	if d.Feedback == dataset.Implicit {
-		d.settleCounts()
-	} else if d.Feedback == dataset.Responses && s.Recode != "" {
-		d.noteWiped()
+	found, err := d.arrange(ctx, a, sources)
+	if err == nil && found.Later > 0 {
+		d.Notef("%s: left out %s after %s whose user had the item before then.", first.file.Path, dataset.Count(found.Later, "row"), d.Split.TestAfter)
+		d.Origin.Dropped.Repeated += found.Later
 	}
-	// Unless the times are kept, the split frees the rows as it deals them.
-	var all dataset.Rows
-	keepsTimes := first.timed && (s.KeepTimes || s.once)
-	if keepsTimes {
-		all = d.Train
-	}
-	switch {
-	case given:
-		d.keepSplit(s)
-	case d.Split.Timed() && (times[0] == nil || first.untimed == first.size):
-		option := map[string]string{dataset.ByTime: "{{split-by}} time", dataset.ByDate: "{{test-after}}"}[d.Split.By]
-		return fmt.Errorf("%s needs times, and %s has none; if a column holds them, name it with {{time-col}}", option, first.file.Path)
-	default:
-		defer memory.Release(ctx, first.size)
-		err = d.DivideAt(ctx, d.Train, times[0], first.moment)
-	}
-	if err == nil && keepsTimes {
-		if d.Times = (&dataset.Times{Of: times, Dates: first.clock.SawDate}); !given {
-			d.Times.Of = d.TimesByPart(all, times[0])
+	for p := 0; p < len(sources) && err == nil; p++ {
+		if sources[p] != nil {
+			err = d.noteLosses(sources[p], found.Repeated[p])
 		}
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	if d.Feedback == dataset.Responses && s.Recode != "" {
+		d.noteWiped()
+	}
+	if d.Times != nil {
+		d.Times.Dates = first.Clock.SawDate
+	}
+	if given {
+		d.keepSplit(s, found)
+	} else if lacksTimes {
+		option := map[string]string{dataset.ByTime: "{{split-by}} time", dataset.ByDate: "{{test-after}}"}[d.Split.By]
+		return fmt.Errorf("%s needs times, and %s has none; if a column holds them, name it with {{time-col}}", option, first.file.Path)
+	}
+	return nil
+}
+
+func (d builder) arrange(ctx context.Context, a arrangement, sources [3]*source) (arranged, error) {
+	if sources[0].shares != nil {
+		return d.arrangeShares(ctx, a, sources)
+	}
+	var all [3]*records
+	for p, s := range sources {
+		if s != nil {
+			all[p] = &s.records
+		}
+	}
+	return a.run(ctx, d.Dataset, all)
 }
 
 func (d builder) onlyTables() {
@@ -134,10 +151,8 @@ func (d builder) number(sources []*source) error {
 	d.Users, userIndex = dataset.Unify(users, d.UserTable)
 	d.Items, itemIndex = dataset.Unify(items, d.ItemTable)
 	for i, s := range sources {
-		for worker := range s.userIndex {
-			dataset.Renumber(s.userIndex[worker], userIndex[i])
-			dataset.Renumber(s.itemIndex[worker], itemIndex[i])
-		}
+		s.indexes[0].Then(userIndex[i])
+		s.indexes[1].Then(itemIndex[i])
 	}
 	d.noteJoin("user", users, d.UserTable, first.file.Path)
 	d.noteJoin("item", items, d.ItemTable, first.file.Path)
@@ -161,51 +176,36 @@ func (d builder) noteJoin(kind string, sets []*dataset.IDs, side *dataset.Table,
 	}
 }
 
-// order turns a source into rows, and tells what was lost on the way.
-func (d builder) order(ctx context.Context, s, first *source, byDate bool) (dataset.Rows, []float64, error) {
-	if first.valued && !s.valued && d.Feedback != dataset.Implicit {
-		return dataset.Rows{}, nil, fmt.Errorf("%s has no column of values, but %s has; give both the same columns", s.file.Path, first.file.Path)
-	}
-	rows, times, err := s.byUser(ctx, d.Users.Len())
-	if err != nil {
-		return dataset.Rows{}, nil, err
-	}
-	if byDate && s.untimed < len(times) {
-		if err := d.findMoment(s, times); err != nil {
-			return dataset.Rows{}, nil, err
-		}
-		rows, times = d.dropLaterRepeats(s, rows, times)
-	}
-	rows, times, repeated, err := sortRows(ctx, rows, times, d.Items.Len(), d.Feedback)
-	if err == nil {
-		err = s.contradiction(repeated.rows)
-	}
-	if err == nil && repeated.differing > 0 && !s.timed && s.file.Columns["time"] != "" {
-		err = errNeedTimes
+// noteLosses tells what became of a source's rows on their way.
+func (d builder) noteLosses(s *source, repeated repeats) error {
+	if err := s.contradiction(repeated.Rows); err != nil {
+		return err
+	} else if repeated.Differing > 0 && !s.timed && s.file.Columns["time"] != "" {
+		return errNeedTimes
 	}
 	if losses := s.losses(); losses != "" {
 		d.Notef("%s: %s.", s.file.Path, losses)
 	}
-	if s.untimed > 0 {
-		d.Notef("%s: %s with no time counted as the earliest.", s.file.Path, dataset.Count(s.untimed, "row"))
+	if s.Untimed > 0 {
+		d.Notef("%s: %s with no time counted as the earliest.", s.file.Path, dataset.Count(s.Untimed, "row"))
 	}
-	switch rows := dataset.Count(repeated.rows, "row"); {
-	case repeated.differing > 0 && s.timed:
+	switch rows := dataset.Count(repeated.Rows, "row"); {
+	case repeated.Differing > 0 && s.timed:
 		d.Notef("%s: %s repeated a pair; the latest value counts.", s.file.Path, rows)
-	case repeated.differing > 0 && d.Feedback == dataset.Responses:
+	case repeated.Differing > 0 && d.Feedback == dataset.Responses:
 		d.Notef("%s: %s repeated a pair; with no times, the mean counts, rounded to 0 or 1.", s.file.Path, rows)
-	case repeated.differing > 0 && d.Feedback == dataset.Implicit:
+	case repeated.Differing > 0 && d.Feedback == dataset.Implicit:
 		d.Notef("%s: %s repeated a pair; with no times, the sum tells a like from a dislike.", s.file.Path, rows)
-	case repeated.differing > 0:
+	case repeated.Differing > 0:
 		d.Notef("%s: %s repeated a pair; with no times, the mean counts.", s.file.Path, rows)
-	case repeated.rows > 0 && d.Feedback == dataset.Implicit:
+	case repeated.Rows > 0 && d.Feedback == dataset.Implicit:
 		d.Notef("%s: %s repeated a pair, which counts once, with its counts added up.", s.file.Path, rows)
-	case repeated.rows > 0:
+	case repeated.Rows > 0:
 		d.Notef("%s: %s repeated a pair, which counts once.", s.file.Path, rows)
 	}
 	dropped := &d.Origin.Dropped
-	*dropped = dataset.Dropped{Blank: dropped.Blank + s.outcomes[blank], Recoded: dropped.Recoded + s.outcomes[recodedAway] + s.outcomes[notReached] + s.outcomes[declaredMissing], Zero: dropped.Zero + s.outcomes[zeroCount], Repeated: dropped.Repeated + repeated.rows}
-	return rows, times, err
+	*dropped = dataset.Dropped{Blank: dropped.Blank + s.Outcomes[blank], Recoded: dropped.Recoded + s.Outcomes[recodedAway] + s.Outcomes[notReached] + s.Outcomes[declaredMissing], Zero: dropped.Zero + s.Outcomes[zeroCount], Repeated: dropped.Repeated + repeated.Rows}
+	return nil
 }
 
 // losses tells which rows were dropped for their value, or returns "".
@@ -214,39 +214,22 @@ func (s *source) losses() (text string) {
 		blank: "with no value", recodedAway: "recoded as unanswered", notReached: "not reached",
 		declaredMissing: "with a code that the file declares missing ({{omitted}} scores a code as wrong)", zeroCount: "with a count of 0",
 	} {
-		if n := s.outcomes[outcome]; n > 0 && reason != "" {
+		if n := s.Outcomes[outcome]; n > 0 && reason != "" {
 			text = cmp.Or(text, "dropped") + fmt.Sprintf(" %s %s,", dataset.Count(n, "row"), reason)
 		}
 	}
 	return text[:max(0, len(text)-1)]
 }
 
-func (d builder) keepSplit(s *settings) {
+func (d builder) keepSplit(s *settings, found arranged) {
 	d.Split = dataset.Split{By: dataset.ByGiven, Seed: s.Seed}
-	total := d.Train.Len() + d.Valid.Len() + d.Test.Len()
-	for p, part := range d.Parts() {
-		d.Split.Shares[p] = 100 * float64(part.Len()) / float64(total)
+	for p, size := range found.Sizes {
+		d.Split.Shares[p] = 100 * float64(size) / float64(found.Sizes[0]+found.Sizes[1]+found.Sizes[2])
 	}
 	if s.Split != "" || s.split.Timed() {
 		d.Notef("The data came split, so {{split}}, {{split-by}} and {{test-after}} do not apply.")
 	}
-	if n := overlap(d.Valid, d.Train) + overlap(d.Test, d.Train); n > 0 {
+	if n := found.Overlap; n > 0 {
 		d.Notef("The training rows also hold %s of the validation and test rows, which makes accuracy unreliable.", dataset.Count(n, "pair"))
 	}
-}
-
-// overlap counts the pairs of r that are also in train.
-func overlap(r, train dataset.Rows) (n int) {
-	for u := range r.Users() {
-		seen := train.Items(u)
-		for _, item := range r.Items(u) {
-			for len(seen) > 0 && seen[0] < item {
-				seen = seen[1:]
-			}
-			if len(seen) > 0 && seen[0] == item {
-				n++
-			}
-		}
-	}
-	return n
 }

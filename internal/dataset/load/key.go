@@ -78,8 +78,8 @@ func (d builder) noteScoring(s *settings, sources []*source) error {
 	var counts [outcomes]int
 	var wrong []string
 	for _, source := range sources {
-		counts[omitted], counts[notReached] = counts[omitted]+source.outcomes[omitted], counts[notReached]+source.outcomes[notReached]
-		wrong = append(wrong, source.wrongAnswers...)
+		counts[omitted], counts[notReached] = counts[omitted]+source.Outcomes[omitted], counts[notReached]+source.Outcomes[notReached]
+		wrong = append(wrong, source.WrongAnswers...)
 	}
 	if len(s.Omitted) > 0 && counts[omitted] == 0 {
 		d.Notef("No answer is %s, so {{omitted}} had no effect.", table.List(s.Omitted, 5))

@@ -9,12 +9,13 @@ import (
 	"slices"
 
 	"github.com/evenhand-go/evenhand/internal/dataset"
+	"github.com/evenhand-go/evenhand/internal/shard"
 	"github.com/evenhand-go/evenhand/internal/table"
 )
 
 // Dataset reads the data at path: a folder, a zip of one, or a file of
 // interactions. A folder with only tables of users or items gives data with
-// their ids and no rows.
+// their ids and no rows. Under a cluster's job, the rows are Stored.
 func Dataset(ctx context.Context, path string, o Options) (*dataset.Dataset, error) {
 	if path == "" {
 		return nil, errors.New("no data was named; give {{data}} a folder, a zip of one, or a file of interactions")
@@ -47,14 +48,22 @@ func read(ctx context.Context, path string, o Options) (*dataset.Dataset, error)
 		}
 	}
 	var notes []string
+	reading := ctx
+	if !l.spreads(s) {
+		reading = shard.With(ctx, nil)
+	}
 	for timed := s.split.Timed() || l.once || o.KeepTimes; ; {
-		d, err := l.read(ctx, s, timed, notes)
+		d, err := l.read(reading, s, timed, notes)
 		if matrix, ok := errors.AsType[zerosAbsent](err); ok {
 			s.Feedback, s.zerosAbsent, notes = string(dataset.Implicit), true, []string{matrix.note}
 		} else if stray, ok := errors.AsType[strayScore](err); ok && !s.once && s.stray.error == nil {
 			s.stray = stray
 		} else if errors.Is(err, errNeedTimes) {
 			timed = true
+		} else if errors.Is(err, errReadHere) {
+			reading = shard.With(ctx, nil)
+		} else if err == nil && shard.Of(ctx) != nil && d.Train.Len() > 0 {
+			return d.Store(ctx)
 		} else {
 			return d, err
 		}

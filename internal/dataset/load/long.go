@@ -8,129 +8,13 @@ import (
 	"slices"
 
 	"github.com/evenhand-go/evenhand/internal/dataset"
-	"github.com/evenhand-go/evenhand/internal/parallel"
+	"github.com/evenhand-go/evenhand/internal/shard"
 	"github.com/evenhand-go/evenhand/internal/table"
 )
 
-// A gatherer is one worker's share of reading a file of interactions.
-type gatherer struct {
-	users, items idReader
-	// values reads the value column, and byItem does where the items have keys.
-	values   *values
-	byItem   map[string]*values
-	clock    table.Clock
-	outcomes [outcomes]int
-	untimed  int
-	open     batch
-}
-
-func newGatherer() *gatherer {
-	return &gatherer{users: idReader{Interner: dataset.NewInterner()}, items: idReader{Interner: dataset.NewInterner()}}
-}
-
-// idReader numbers the ids of a column.
-type idReader struct {
-	*dataset.Interner
-	// byWhole has one more than the number of each small id that came as a whole number.
-	byWhole []int32
-}
-
-// read returns the number of a row's id, or -1 if it has none.
-func (r *idReader) read(row *table.Rows, column int) int32 {
-	const small = 1 << 21
-	if whole, ok := row.Whole(column); ok && whole >= 0 && whole < small {
-		if int(whole) >= len(r.byWhole) {
-			r.byWhole = append(r.byWhole, make([]int32, int(whole)+1-len(r.byWhole))...)
-		}
-		if r.byWhole[whole] == 0 {
-			r.byWhole[whole] = r.Add(row.Cell(column)) + 1
-		}
-		return r.byWhole[whole] - 1
-	}
-	if id := row.Cell(column); len(id) > 0 {
-		return r.Add(id)
-	}
-	return -1
-}
-
-// take returns the rows gathered since the last call, in no more memory than
-// they need.
-func (g *gatherer) take(worker int) batch {
-	b := g.open
-	g.open = batch{user: b.user[:0], item: b.item[:0], value: b.value[:0], time: b.time[:0]}
-	return batch{worker, slices.Clone(b.user), slices.Clone(b.item), slices.Clone(b.value), slices.Clone(b.time)}
-}
-
-// source is one file of interactions, as read.
-type source struct {
-	records
-	file dataset.File
-	// feedback is empty where only the values can tell.
-	feedback dataset.Feedback
-	outcomes [outcomes]int
-	clock    table.Clock
-	// untimed counts the rows whose time is missing.
-	untimed int
-	// moment is that of a split by date, in the units of the times.
-	moment float64
-	// attributes are the other columns of wide data.
-	attributes *dataset.Table
-	// blanks counts the empty cells of wide data.
-	blanks int
-	// wrongAnswers are the raw answers that a key scored as wrong.
-	wrongAnswers []string
-	notes        []string
-	// guessed says that the columns were, and adjacency that each line listed a user's items.
-	guessed, adjacency bool
-}
-
-// finish takes over what the workers gathered.
-func (s *source) finish(gatherers []*gatherer) {
-	var users, items []*dataset.Interner
-	for _, g := range gatherers {
-		users, items = append(users, g.users.Interner), append(items, g.items.Interner)
-		for outcome, n := range g.outcomes {
-			s.outcomes[outcome] += n
-		}
-		s.untimed += g.untimed
-		s.clock.Join(g.clock)
-		for _, reader := range g.byItem {
-			s.wrongAnswers = append(s.wrongAnswers, reader.wrongAnswers()...)
-		}
-	}
-	s.users, s.userIndex = pool(users)
-	s.items, s.itemIndex = pool(items)
-	s.size = s.outcomes[kept] + s.outcomes[omitted]
-}
-
-// scan has gather read each block of a table, on all cores.
-func (s *source) scan(ctx context.Context, t *table.Table, gather func(*gatherer, *table.Rows) error) error {
-	gatherers := make([]*gatherer, parallel.Threads(ctx))
-	for i := range gatherers {
-		gatherers[i] = newGatherer()
-		gatherers[i].clock = s.clock
-	}
-	err := table.Scan(ctx, t, func(worker int, rows *table.Rows) (batch, error) {
-		err := gather(gatherers[worker], rows)
-		return gatherers[worker].take(worker), err
-	}, func(b batch) error {
-		s.batches = append(s.batches, b)
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	s.finish(gatherers)
-	s.file.Total = t.Total
-	for _, n := range s.outcomes {
-		s.file.Rows += n
-	}
-	return nil
-}
-
 // reading says how to read a file of interactions.
 type reading struct {
-	times, monthFirst bool
+	Times, MonthFirst bool
 	// after is the training file, for the files that go with it.
 	after *source
 }
@@ -158,22 +42,35 @@ func readLong(ctx context.Context, file table.File, s *settings, how reading) (*
 		}
 		return out, err
 	}
-	r := longReader{pairTable: t}
-	out, err := r.plan(s)
+	out, gather, err := planLong(t, s, how)
+	switch {
+	case err != nil:
+	case shard.Of(ctx) != nil:
+		err = out.scanShares(ctx, t.Table, shareOrder{Options: s.Options, ZerosAbsent: s.zerosAbsent, How: how})
+	default:
+		err = out.scan(ctx, t.Table, gather, out.keeper(t.Name))
+	}
 	if err != nil {
 		return nil, err
 	}
-	if !how.times {
+	out.file.Rows, out.guessed = out.rowsRead(), t.guess != "" && how.after == nil
+	out.notes = append(t.notes(), Rounded(t.Name, "user", out.users.All(), t.IsFloat32(t.user)), Rounded(t.Name, "item", out.items.All(), t.IsFloat32(t.item)))
+	return out, nil
+}
+
+// planLong returns a source with no rows yet, and the way to gather them.
+func planLong(t *pairTable, s *settings, how reading) (*source, func(*gatherer, *table.Rows) error, error) {
+	r := longReader{pairTable: t}
+	out, err := r.plan(s)
+	if err != nil {
+		return nil, nil, err
+	}
+	if !how.Times {
 		r.time = -1
 	}
 	t.Use(t.user, t.item, r.value, r.time)
-	out.valued, out.timed, out.clock = r.value >= 0, r.time >= 0, table.Clock{Numbers: t.Numbers, MonthFirst: how.monthFirst}
-	if err := out.scan(ctx, t.Table, r.gather); err != nil {
-		return nil, err
-	}
-	out.guessed = t.guess != "" && how.after == nil
-	out.notes = append(t.notes(), Rounded(t.Name, "user", out.users.All(), t.IsFloat32(t.user)), Rounded(t.Name, "item", out.items.All(), t.IsFloat32(t.item)))
-	return out, nil
+	out.valued, out.timed, out.Clock = r.value >= 0, r.time >= 0, table.Clock{Numbers: t.Numbers, MonthFirst: how.MonthFirst}
+	return out, r.gather, nil
 }
 
 // plan finds the columns, and what their names say of the values.
@@ -236,7 +133,6 @@ func (r *longReader) valuesOf(g *gatherer, row *table.Rows) *values {
 }
 
 func (r *longReader) gather(g *gatherer, rows *table.Rows) error {
-	b := &g.open
 	for rows.Next() {
 		var p parsed
 		if r.value >= 0 {
@@ -250,25 +146,25 @@ func (r *longReader) gather(g *gatherer, rows *table.Rows) error {
 				}
 			}
 		}
-		if g.outcomes[p.outcome]++; p.outcome > omitted {
+		if g.Outcomes[p.outcome]++; p.outcome > omitted {
 			continue
 		} else if r.value >= 0 {
-			b.value = append(b.value, p.value)
+			g.value = append(g.value, p.value)
 		}
-		user, item := g.users.read(rows, r.user), g.items.read(rows, r.item)
-		if user < 0 || item < 0 {
+		if !addID(g.users, rows, r.user) || !addID(g.items, rows, r.item) {
 			_, _, err := r.ids(rows)
 			return err
 		}
-		b.user, b.item = append(b.user, user), append(b.item, item)
 		if r.time >= 0 {
-			time, known, err := g.clock.Read(rows, r.time)
+			time, known, err := g.Clock.Read(rows, r.time)
 			if err != nil {
 				return rows.Errorf("%w", err)
 			} else if !known {
-				time, g.untimed = math.Inf(-1), g.untimed+1
+				time, g.Untimed = math.Inf(-1), g.Untimed+1
+			} else {
+				g.Low, g.High = min(g.Low, time), max(g.High, time)
 			}
-			b.time = append(b.time, time)
+			g.time = append(g.time, time)
 		}
 	}
 	return nil
@@ -276,12 +172,12 @@ func (r *longReader) gather(g *gatherer, rows *table.Rows) error {
 
 // readTimed reads a file once more if its dates turn out to have the month first.
 func readTimed(ctx context.Context, file table.File, s *settings, once bool, after *source) (*source, error) {
-	out, err := readLong(ctx, file, s, reading{times: true, after: after})
+	out, err := readLong(ctx, file, s, reading{Times: true, after: after})
 	if err != nil {
 		return nil, err
 	}
 	const fix = "; write dates with the year first, as in 2024-01-31"
-	switch c := out.clock; {
+	switch c := out.Clock; {
 	case c.SawDate && c.SawCount, c.SawSheetDate && c.SawDayFirst+c.SawMonthFirst != "":
 		return nil, fmt.Errorf("%s has both dates and small numbers as times, or dates and texts, as when a spreadsheet has converted some of them"+fix, file.Name)
 	case c.SawDayFirst != "" && c.SawMonthFirst != "":
@@ -291,25 +187,7 @@ func readTimed(ctx context.Context, file table.File, s *settings, once bool, aft
 	case c.SawMonthFirst == "" || once:
 		return nil, fmt.Errorf("%s: the date %s may have the day or the month first"+fix, file.Name, c.SawEither)
 	}
-	return readLong(ctx, file, s, reading{times: true, monthFirst: true, after: after})
-}
-
-// pool returns the ids of all the interners, and for each of them the index of
-// each of its numbers.
-func pool(interners []*dataset.Interner) (*dataset.IDs, [][]int32) {
-	all := dataset.NewInterner()
-	indexes := make([][]int32, len(interners))
-	for w, in := range interners {
-		indexes[w] = make([]int32, in.Len())
-		for i := range indexes[w] {
-			indexes[w][i] = all.Add(in.At(int32(i)))
-		}
-	}
-	ids, index := dataset.Number(all.Strings())
-	for _, list := range indexes {
-		dataset.Renumber(list, index)
-	}
-	return ids, indexes
+	return readLong(ctx, file, s, reading{Times: true, MonthFirst: true, after: after})
 }
 
 func fileOf(t *table.Table) dataset.File {

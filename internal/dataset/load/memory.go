@@ -41,7 +41,7 @@ func FromMemory(ctx context.Context, m Memory, o Options) (*dataset.Dataset, err
 	}}
 	var sources [3]*source
 	if len(m.Users) > 0 || len(m.Items) > 0 || d.UserTable == nil && d.ItemTable == nil {
-		if sources[0], err = m.source(s); err != nil {
+		if sources[0], err = m.source(ctx, s); err != nil {
 			return nil, err
 		}
 	}
@@ -49,7 +49,7 @@ func FromMemory(ctx context.Context, m Memory, o Options) (*dataset.Dataset, err
 	return d.assemble(ctx, s, sources, false)
 }
 
-func (m Memory) source(s *settings) (*source, error) {
+func (m Memory) source(ctx context.Context, s *settings) (*source, error) {
 	out := &source{feedback: s.feedbackOf(""), file: dataset.File{Path: "the data"}}
 	switch n := len(m.Users); {
 	case len(m.Items) != n || m.Values != nil && len(m.Values) != n || m.Times != nil && len(m.Times) != n:
@@ -62,8 +62,8 @@ func (m Memory) source(s *settings) (*source, error) {
 		out.feedback = dataset.Implicit
 	}
 	out.valued, out.timed = m.Values != nil, m.Times != nil
-	values, g := newValues(s, out.feedback, "", table.Numbers{}), newGatherer()
-	b := &g.open
+	gatherers, finish := out.gatherers(1)
+	values, g := newValues(s, out.feedback, "", table.Numbers{}), gatherers[0]
 	var cell []byte
 	for i, user := range m.Users {
 		p := parsed{value: 1}
@@ -80,17 +80,20 @@ func (m Memory) source(s *settings) (*source, error) {
 		if err != nil {
 			return nil, fmt.Errorf("interaction %d: %w", i, err)
 		}
-		if g.outcomes[p.outcome]++; p.outcome > omitted {
+		if g.Outcomes[p.outcome]++; p.outcome > omitted {
 			continue
 		}
-		b.user, b.item, b.value = append(b.user, g.users.Add([]byte(user))), append(b.item, g.items.Add([]byte(m.Items[i]))), append(b.value, p.value)
-		if out.timed {
-			b.time = append(b.time, m.Times[i])
+		g.users.Add([]byte(user))
+		g.items.Add([]byte(m.Items[i]))
+		if g.value = append(g.value, p.value); out.timed {
+			g.time, g.Low, g.High = append(g.time, m.Times[i]), min(g.Low, m.Times[i]), max(g.High, m.Times[i])
+		}
+		if g.isFull() {
+			out.batches = append(out.batches, g.take())
 		}
 	}
-	out.batches = []batch{*b}
-	out.finish([]*gatherer{g})
-	return out, nil
+	out.batches = append(out.batches, g.take())
+	return out, finish(ctx)
 }
 
 func tableOf(name string, columns map[string]map[string]string) *dataset.Table {

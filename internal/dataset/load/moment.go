@@ -3,7 +3,6 @@ package load
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -33,26 +32,21 @@ func dateOf(seconds float64) string {
 	return time.Unix(int64(whole), 0).Add(time.Duration(math.Round(1e6*(seconds-whole))) * time.Microsecond).UTC().Format(time.RFC3339Nano)
 }
 
-// findMoment sets s.moment to the split's, in the units of s's times.
-func (d builder) findMoment(s *source, times []float64) error {
-	earliest, latest := math.Inf(1), slices.Max(times)
-	for _, t := range times {
-		if !math.IsInf(t, -1) {
-			earliest = min(earliest, t)
-		}
-	}
+// findMoment returns the split's, in the units of s's times.
+func (d builder) findMoment(s *source) (float64, error) {
+	earliest, latest := s.Low, s.High
 	moment, isDate, _, err := parseMoment(d.Split.TestAfter)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	span := fmt.Sprintf("%s to %s", strconv.FormatFloat(earliest, 'f', -1, 64), strconv.FormatFloat(latest, 'f', -1, 64))
-	if isDate && s.clock.SawCount && latest < 1e8 {
-		return fmt.Errorf("the times of %s run from %s, and so are no dates or seconds since 1970; give {{test-after}} a number in their units", s.file.Path, span)
+	if isDate && s.Clock.SawCount && latest < 1e8 {
+		return 0, fmt.Errorf("the times of %s run from %s, and so are no dates or seconds since 1970; give {{test-after}} a number in their units", s.file.Path, span)
 	}
-	if isDate || s.clock.SawDate {
+	if isDate || s.Clock.SawDate {
 		// 1e11 is the year 5138 in seconds, and 1973 in milliseconds.
 		unit := 0
-		for ; !s.clock.SawDate && latest > 1e11*math.Pow(1000, float64(unit)) && unit < 3; unit++ {
+		for ; !s.Clock.SawDate && latest > 1e11*math.Pow(1000, float64(unit)) && unit < 3; unit++ {
 			moment *= 1000
 		}
 		scale := math.Pow(1000, float64(unit))
@@ -60,29 +54,29 @@ func (d builder) findMoment(s *source, times []float64) error {
 			d.Notef("%s: the times are read as %s since 1970, and so run from %s.", s.file.Path, []string{"milliseconds", "microseconds", "nanoseconds"}[unit-1], span)
 		}
 	}
-	switch s.moment = moment; {
+	switch {
 	case earliest > moment:
-		return fmt.Errorf("{{test-after}} %s leaves no row to train on: the times of %s run from %s", d.Split.TestAfter, s.file.Path, span)
+		return 0, fmt.Errorf("{{test-after}} %s leaves no row to train on: the times of %s run from %s", d.Split.TestAfter, s.file.Path, span)
 	case latest <= moment:
 		d.Notef("No row is later than %s, so there are no test rows: the times of %s run from %s.", d.Split.TestAfter, s.file.Path, span)
 	}
-	return nil
+	return moment, nil
 }
 
-// dropLaterRepeats removes, in place, the rows after s's moment whose pair has a
+// dropLaterRepeats removes, in place, the rows after the moment whose pair has a
 // row before it. Merged, they would take the earlier row out of training.
-func (d builder) dropLaterRepeats(s *source, rows dataset.Rows, times []float64) (dataset.Rows, []float64) {
+func dropLaterRepeats(rows dataset.Rows, times []float64, items int, moment float64) (dataset.Rows, []float64) {
 	// seenBy holds, for each item, 1 + the last user who had it by the moment.
-	seenBy, kept, first := make([]int32, d.Items.Len()), 0, 0
+	seenBy, kept, first := make([]int32, items), 0, 0
 	for u := range rows.Users() {
 		end := rows.Start[u+1]
 		for at := first; at < end; at++ {
-			if times[at] <= s.moment {
+			if times[at] <= moment {
 				seenBy[rows.Item[at]] = int32(u + 1)
 			}
 		}
 		for at := first; at < end; at++ {
-			if times[at] > s.moment && seenBy[rows.Item[at]] == int32(u+1) {
+			if times[at] > moment && seenBy[rows.Item[at]] == int32(u+1) {
 				continue
 			}
 			if rows.Item[kept], times[kept] = rows.Item[at], times[at]; rows.Value != nil {
@@ -91,10 +85,6 @@ func (d builder) dropLaterRepeats(s *source, rows dataset.Rows, times []float64)
 			kept++
 		}
 		first, rows.Start[u+1] = end, kept
-	}
-	if kept < len(times) {
-		d.Notef("%s: left out %s after %s whose user had the item before then.", s.file.Path, dataset.Count(len(times)-kept, "row"), d.Split.TestAfter)
-		d.Origin.Dropped.Repeated += len(times) - kept
 	}
 	if rows.Item = rows.Item[:kept]; rows.Value != nil {
 		rows.Value = rows.Value[:kept]

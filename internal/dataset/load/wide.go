@@ -189,10 +189,10 @@ func (w *wideTable) findIDs(s *settings, isItem []bool) error {
 type wideReader struct {
 	*wideTable
 	*gatherer
-	out *source
-	// readers and numbers have each item's reader, and its number once it has a response.
+	keep keeper
+	// readers and names have each item's.
 	readers []*values
-	numbers []int32
+	names   [][]byte
 	// rows has the first row of each id.
 	rows map[string]wideRow
 }
@@ -209,10 +209,11 @@ func readWide(ctx context.Context, file table.File, s *settings, again bool) (*s
 	}
 	defer t.Close()
 	out := &source{feedback: s.feedbackOf(t.Name), records: records{valued: true}}
-	r := wideReader{wideTable: t, gatherer: newGatherer(), out: out, numbers: slices.Repeat([]int32{-1}, len(t.items)), rows: map[string]wideRow{}}
+	gatherers, finish := out.gatherers(1)
+	r := wideReader{wideTable: t, gatherer: gatherers[0], keep: out.keeper(t.Name), rows: map[string]wideRow{}}
 	shared := newValues(s, out.feedback, "", t.Numbers)
 	for i, column := range t.items {
-		r.readers = append(r.readers, shared)
+		r.readers, r.names = append(r.readers, shared), append(r.names, []byte(t.Header[column]))
 		if book, right := t.Codebook(column), s.key.of(t.Header[column]); book != nil || right != nil {
 			r.readers[i] = shared.with(book, right)
 		}
@@ -231,21 +232,20 @@ func readWide(ctx context.Context, file table.File, s *settings, again bool) (*s
 	if err != nil {
 		return nil, err
 	}
-	out.batches = append(out.batches, r.take(0))
+	out.batches = append(out.batches, r.take())
 	// Blank cells are how wide data is written, not a loss.
-	out.blanks, r.outcomes[blank] = r.outcomes[blank], 0
-	out.finish([]*gatherer{r.gatherer})
+	out.blanks, r.Outcomes[blank] = r.Outcomes[blank], 0
 	for _, reader := range r.readers {
-		out.wrongAnswers = append(out.wrongAnswers, reader.wrongAnswers()...)
+		out.WrongAnswers = append(out.WrongAnswers, reader.wrongAnswers()...)
 	}
 	if out.file, out.notes = t.describe(attributes); len(t.attributes) > 0 {
 		out.attributes = attributes
 	}
-	return out, nil
+	return out, finish(ctx)
 }
 
 func (r *wideReader) gather(id []byte, row *table.Rows) error {
-	b, user, hash := &r.open, int32(-1), uint64(0)
+	var hash uint64
 	for i, column := range r.wideTable.items {
 		p := r.readers[i].read(row, column)
 		if p.err != nil && r.chosen {
@@ -253,16 +253,12 @@ func (r *wideReader) gather(id []byte, row *table.Rows) error {
 		} else if p.err != nil {
 			return row.Errorf("column %s: %w. If the column is not an item, name those that are with {{item-cols}}", table.Quote(r.Header[column]), p.err)
 		}
-		if r.outcomes[p.outcome]++; p.outcome > omitted {
+		if r.Outcomes[p.outcome]++; p.outcome > omitted {
 			continue
 		}
-		if user < 0 {
-			user = r.users.Add(id)
-		}
-		if r.numbers[i] < 0 {
-			r.numbers[i] = r.gatherer.items.Add([]byte(r.Header[column]))
-		}
-		b.user, b.item, b.value = append(b.user, user), append(b.item, r.numbers[i]), append(b.value, p.value)
+		r.users.Add(id)
+		r.gatherer.items.Add(r.names[i])
+		r.value = append(r.value, p.value)
 		hash = random.Mix(hash + uint64(i)<<32 + uint64(math.Float32bits(p.value)) + 1)
 	}
 	// A row that is there twice, as when a file was appended to itself, is one student.
@@ -272,11 +268,8 @@ func (r *wideReader) gather(id []byte, row *table.Rows) error {
 		return row.Errorf("the id %s was already in row %d, with other values, and in wide data a row is one user. If ids repeat across schools, name both columns, as in {{user-col}} school+student%s",
 			table.Quote(id), first.line, RoundedHint(string(id)))
 	}
-	if len(b.user) > 1<<15 {
-		r.out.batches = append(r.out.batches, r.take(0))
-	}
-	if r.outcomes[kept]+r.outcomes[omitted] > table.MaxRows {
-		return row.Errorf("the table has more than the limit of %d responses", table.MaxRows)
+	if r.isFull() {
+		return r.keep(r.take(), row.Done)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package synthetic
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"path/filepath"
 	"slices"
@@ -15,7 +16,9 @@ import (
 // wide is set, the interactions have a row per user, with the attributes and
 // then a column per item.
 func Files(o Options, folder string, wide bool) ([]table.Output, error) {
-	if err := o.withDefaults().checkMemory(memory.Total()); err != nil {
+	o = o.withDefaults()
+	work := fmt.Sprintf("generating %d users, %d items and %d rows", o.Users, o.Items, o.Rows)
+	if err := memory.Check(o.bytes(), work, "lower {{user-count}}, {{item-count}} or {{rows}}"); err != nil {
 		return nil, err
 	}
 	d := New(o)

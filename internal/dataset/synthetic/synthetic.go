@@ -4,7 +4,6 @@ package synthetic
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -37,16 +36,12 @@ func (o Options) withDefaults() Options {
 	return o
 }
 
-// checkMemory refuses a size that would not fit in limit bytes, where 0 is no limit.
-func (o Options) checkMemory(limit float64) error {
+// bytes is about the most memory that generating takes.
+func (o Options) bytes() float64 {
 	// Peaks measured at a million users, a million items and five million rows, rounded up.
-	const perUser, perItem, perRow = 350, 450, 24
+	const perUser, perItem, perRow = 350, 450, 16
 	users, items := float64(o.Users), float64(o.Items)
-	if need := perUser*users + perItem*items + perRow*min(float64(o.Rows), users*items); need > limit && limit > 0 {
-		return fmt.Errorf("generating %d users, %d items and %d rows takes about %.1f GB of memory, and there are %.1f GB; lower {{user-count}}, {{item-count}} or {{rows}}",
-			o.Users, o.Items, o.Rows, need/1e9, limit/1e9)
-	}
-	return nil
+	return perUser*users + perItem*items + perRow*min(float64(o.Rows), users*items)
 }
 
 // The planted structure. The first factor follows gender and the second age.

@@ -9,7 +9,7 @@ import (
 const (
 	// The sizes of kernel.Cell and kernel.Comparison.
 	cellBytes       = 12
-	comparisonBytes = 36
+	comparisonBytes = 12 + 4*vectorBytes
 	// usualRowBytes is the width of the default models, whose loops are unrolled.
 	usualRowBytes = 8 * vectorBytes
 	// cellsAhead is how many cells early a user's row is fetched.
@@ -25,9 +25,7 @@ func descendKernels() {
 	eachStep(cellBytes, func(d descent) { descendCell(d, false) })
 	begin("descendPulledCells", cells)
 	eachStep(cellBytes, func(d descent) { descendCell(d, true) })
-	begin("descendComparisons", tablesSignature+"rate, keepChosen, keepNegative float32, steps *int32, n int) bool")
-	gains := AllocLocal(vectorBytes)
-	eachStep(comparisonBytes, func(d descent) { descendComparison(d, gains) })
+	descendComparisons()
 }
 
 // A descent emits one step, whose indexes are at step.
@@ -55,7 +53,7 @@ func eachStep(stepBytes int, body func(descent)) {
 		}
 		repeat(d.left, func() {
 			body(d)
-			ADDQ(U8(stepBytes), d.step.Base)
+			ADDQ(U32(stepBytes), d.step.Base)
 		})
 		finish(1)
 	}
@@ -102,6 +100,28 @@ func (d descent) prefetch(table string, offset int) {
 	}
 }
 
+// product leaves the lanes of a dot product, by way of four sums where it is
+// unrolled, since all of a step waits for it.
+func (d descent) product(u, v reg.Register) vec {
+	sum := zeros(1)[0]
+	scope(func() {
+		sums, at := []vec{sum}, 0
+		if d.unrolled {
+			sums = append(sums, zeros(3)...)
+		}
+		d.across(func(column func(reg.Register) Mem) {
+			VFMADD231PS(column(v), loaded(column(u)), sums[at%len(sums)])
+			at++
+		})
+		for ; len(sums) > 1; sums = sums[:len(sums)/2] {
+			for i, half := range sums[len(sums)/2:] {
+				VADDPS(half, sums[i], sums[i])
+			}
+		}
+	})
+	return sum
+}
+
 func descendCell(d descent, pulled bool) {
 	near := newLabel("nearEnd")
 	CMPQ(d.left, U8(cellsAhead))
@@ -114,8 +134,8 @@ func descendCell(d descent, pulled bool) {
 	}
 	Label(near)
 
-	u, v, sum := d.row("users", 0), d.row("items", 4), zeros(1)[0]
-	d.across(func(column func(reg.Register) Mem) { VFMADD231PS(column(v), loaded(column(u)), sum) })
+	u, v := d.row("users", 0), d.row("items", 4)
+	sum := d.product(u, v)
 	fold(VADDPS, sum)
 	miss := broadcast(d.step.Offset(8))
 	VSUBPS(sum, miss, miss)
@@ -147,66 +167,4 @@ func descendCell(d descent, pulled bool) {
 		move(a, b, userDecay, userRate, userPull, u)
 		move(b, a, itemDecay, itemRate, itemPull, v)
 	})
-}
-
-func descendComparison(d descent, gains Mem) {
-	u := d.row("users", 0)
-	var rows [lanes]reg.Register
-	for k := range rows {
-		rows[k] = d.row("items", 4+4*k)
-	}
-	scope(func() {
-		sums := zeros(lanes)
-		d.across(func(column func(reg.Register) Mem) {
-			a := loaded(column(u))
-			for k, row := range rows {
-				VFMADD231PS(column(row), a, sums[k])
-			}
-		})
-		VMOVUPS(comparisonGains(laneSums(sums)), gains)
-	})
-	var gain [lanes]vec
-	for k := range gain {
-		gain[k] = broadcast(gains.Offset(4 * k))
-	}
-	keepChosen, keepNegative := broadcast(argument("keepChosen")), broadcast(argument("keepNegative"))
-	d.across(func(column func(reg.Register) Mem) {
-		a, next, b, keep := loaded(column(u)), vector(), vector(), keepChosen
-		VMULPS(a, keepChosen, next)
-		for k, row := range rows {
-			VMOVUPS(column(row), b)
-			VFMADD231PS(gain[k], b, next)
-			VMULPS(keep, b, b)
-			VFMADD231PS(gain[k], a, b)
-			VMOVUPS(b, column(row))
-			keep = keepNegative
-		}
-		VMOVUPS(next, column(u))
-	})
-}
-
-// laneSums returns the vector whose k-th lane is the sum of the lanes of v[k].
-func laneSums(v []vec) vec {
-	for _, pair := range [][2]int{{0, 1}, {2, 3}, {4, 5}, {6, 7}, {0, 2}, {4, 6}} {
-		VHADDPS(v[pair[1]], v[pair[0]], v[pair[0]])
-	}
-	VPERM2F128(U8(0x21), v[4], v[0], v[1])
-	VBLENDPS(U8(0xf0), v[4], v[0], v[0])
-	VADDPS(v[1], v[0], v[0])
-	return v[0]
-}
-
-// comparisonGains returns −rate·sigmoid(scores[k] − scores[0]) in lanes 1 to 7,
-// and the opposite of their sum in lane 0.
-func comparisonGains(scores vec) vec {
-	margin := broadcast(scores.AsX())
-	VSUBPS(scores, margin, margin)
-	gain := exp(margin)
-	VADDPS(constant(1), gain, gain)
-	VDIVPS(gain, broadcast(argument("rate")), gain)
-	VBLENDPS(U8(1), constant(0), gain, scores)
-	VXORPS(bits(signBit), scores, gain)
-	fold(VADDPS, scores)
-	VBLENDPS(U8(1), scores, gain, gain)
-	return gain
 }

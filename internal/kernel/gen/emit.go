@@ -126,24 +126,29 @@ func loaded(from Op) vec {
 	return v
 }
 
-var laneNumbers Mem
+var numberedLanes Mem
 
-// lastMask returns the mask of the lanes in use in the last vector of n > 0
-// numbers.
-func lastMask(n Op) vec {
-	if laneNumbers.Base == nil {
-		laneNumbers = GLOBL("laneNumbers", RODATA|NOPTR)
+// laneNumbers returns a vector in memory of the integers from 0 up.
+func laneNumbers() Mem {
+	if numberedLanes.Base == nil {
+		numberedLanes = GLOBL("laneNumbers", RODATA|NOPTR)
 		for i := range lanes {
 			DATA(4*i, U32(i))
 		}
 	}
+	return numberedLanes
+}
+
+// lastMask returns the mask of the lanes in use in the last vector of n > 0
+// numbers.
+func lastMask(n Op) vec {
 	count, mask := copyOf(n), vector()
 	DECQ(count)
 	ANDQ(U8(lanes-1), count)
 	INCQ(count)
 	VMOVQ(count, mask.AsX())
 	VPBROADCASTD(mask.AsX(), mask)
-	VPCMPGTD(laneNumbers, mask, mask)
+	VPCMPGTD(laneNumbers(), mask, mask)
 	return mask
 }
 

@@ -22,6 +22,7 @@ func gatherKernels() {
 	gatherDot()
 	gatherAxpy()
 	scatterAxpy()
+	gatherGradient()
 }
 
 // A walk goes through the listed rows of a table.
@@ -29,8 +30,8 @@ type walk struct {
 	perRow, table, stride, rows, count, j reg.Register
 }
 
-func beginWalk(name string) walk {
-	begin(name, gatherSignature)
+func beginWalk(name, signature string) walk {
+	begin(name, signature)
 	w := walk{base("perRow"), base("table"), integer("stride"), base("rows"), length("rows"), counter()}
 	SHLQ(U8(2), w.stride)
 	return w
@@ -100,7 +101,7 @@ func hold(x reg.Register, n int, mask vec) []vec {
 
 // gatherDot takes four rows at a time, which share the sums across lanes.
 func gatherDot() {
-	w := beginWalk("gatherDot")
+	w := beginWalk("gatherDot", gatherSignature)
 	x, n := base("x"), length("x")
 	mask, t := lastMask(n), vector()
 	choose(inVectors(n, lanes-1), 1, held+1, func(count int) {
@@ -178,7 +179,7 @@ func sumEach(totals []vec, t vec) vec {
 
 // gatherAxpy adds into x, which must fit in the held vectors.
 func gatherAxpy() {
-	w := beginWalk("gatherAxpy")
+	w := beginWalk("gatherAxpy", gatherSignature)
 	x, n := base("x"), length("x")
 	mask, t := lastMask(n), vector()
 	choose(inVectors(n, lanes-1), 1, held, func(count int) {
@@ -208,7 +209,7 @@ func gatherAxpy() {
 
 // scatterAxpy needs x to fit in the held vectors.
 func scatterAxpy() {
-	w := beginWalk("scatterAxpy")
+	w := beginWalk("scatterAxpy", gatherSignature)
 	x, n := base("x"), length("x")
 	tails, at := map[int]vec{4: vector(), 2: vector(), 1: vector()}, copyOf(n)
 	ANDQ(I8(-lanes), at)

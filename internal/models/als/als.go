@@ -11,6 +11,7 @@ import (
 	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/kernel"
 	"github.com/evenhand-go/evenhand/internal/linalg"
+	"github.com/evenhand-go/evenhand/internal/memory"
 	"github.com/evenhand-go/evenhand/internal/models/training"
 	"github.com/evenhand-go/evenhand/internal/parallel"
 	"github.com/evenhand-go/evenhand/internal/progress"
@@ -56,7 +57,7 @@ func fit(ctx context.Context, p scorer.Problem) (scorer.Fitted, error) {
 
 func fitWith(ctx context.Context, p scorer.Problem, decay int) (scorer.Fitted, error) {
 	s, err := settingsFor(p, decay)
-	if err := cmp.Or(err, training.CheckMemory("dim", 2*(p.Train.Users()+p.Items)*s.Dim)); err != nil {
+	if err := cmp.Or(err, training.CheckMemory("dim", (p.Train.Users()+4*p.Items)*s.Dim+p.Train.Len()+len(p.Train.Value))); err != nil {
 		return scorer.Fitted{}, err
 	}
 	t := &trainer{
@@ -68,6 +69,7 @@ func fitWith(ctx context.Context, p scorer.Problem, decay int) (scorer.Fitted, e
 	if err != nil {
 		return scorer.Fitted{}, err
 	}
+	memory.Release(ctx, p.Train.Len())
 	last, _, err := t.systemOver(ctx, items)
 	if err != nil {
 		return scorer.Fitted{}, err
@@ -114,7 +116,6 @@ func (t *trainer) improve(ctx context.Context, ours kernel.Matrix, rows dataset.
 	if err != nil {
 		return err
 	}
-	kernel.Scale(-1, gram.Data)
 	return parallel.For(ctx, ours.Rows, blockRows, func(worker, lo, hi int) {
 		var block [blockRows]history
 		s, x, histories := t.solvers.Of(worker), ours.Slice(lo, hi), block[:hi-lo]

@@ -35,45 +35,34 @@ type solver struct {
 	// With r for residual, preconditioned is G⁻¹·r, and stretched is G·direction.
 	residual, preconditioned, direction, stretched kernel.Matrix
 	// size is each row's r·G⁻¹·r, and enough the size at which it is solved.
-	size, enough []float32
-	product      []float32
-	scores       [chunk]float32
-	extra        [chunk]float32
+	size, enough  []float32
+	product       []float32
+	scores, extra [chunk]float32
 }
 
-// chunk rows of 64 numbers are still in the first-level cache when they are
-// read a second time.
-const chunk = 64
+// chunk is the most rows of a history that get their confidences at a time.
+const chunk = 512
 
 // solved is the share of a residual's first size that is left to rounding.
 const solved = 1e-9
 
-// start sets the residuals of x, given minusGram = −G. Without that, x is zero.
-func (s *solver) start(x, minusGram kernel.Matrix, histories []history) {
+// start sets the residuals of x, given G. Without that, x is zero.
+func (s *solver) start(x, gram kernel.Matrix, histories []history) {
 	for _, m := range []*kernel.Matrix{&s.residual, &s.preconditioned, &s.direction, &s.stretched} {
 		m.Resize(x.Rows, x.Cols)
 	}
-	warm := minusGram.Rows > 0
-	if warm {
-		kernel.Mul(s.residual, x, minusGram)
+	if gram.Rows > 0 {
+		kernel.Mul(s.residual, x, gram)
 	} else {
 		clear(s.residual.Data)
 	}
 	for i, h := range histories {
 		for lo := 0; lo < len(h.rows); lo += chunk {
 			rows, extra := s.part(h, lo)
-			pulls := s.scores[:len(rows)]
-			if warm {
-				kernel.GatherDot(pulls, x.Row(i), s.table, rows)
-			} else {
-				clear(pulls)
-			}
-			for j, e := range extra[:len(pulls)] {
-				pulls[j] = 1 + e*(1-pulls[j])
-			}
-			kernel.GatherAxpy(s.residual.Row(i), pulls, s.table, rows)
+			kernel.GatherGradient(s.residual.Row(i), x.Row(i), extra, -1, 1, s.table, rows)
 		}
 	}
+	kernel.Scale(-1, s.residual.Data)
 	kernel.Mul(s.direction, s.residual, s.inverse)
 	copy(s.stretched.Data, s.residual.Data)
 	s.size, s.enough = s.size[:0], s.enough[:0]
@@ -115,17 +104,19 @@ func (s *solver) descend(x kernel.Matrix, histories []history, steps int) {
 func (s *solver) step(x []float32, i int, h history, last bool) {
 	direction := s.direction.Row(i)
 	s.product = append(s.product[:0], s.stretched.Row(i)...)
-	curvature := kernel.Dot(direction, s.product)
+	var curvature float32
 	for lo := 0; lo < len(h.rows); lo += chunk {
 		rows, extra := s.part(h, lo)
+		if !last {
+			kernel.GatherGradient(s.product, direction, extra, 0, 0, s.table, rows)
+			continue
+		}
 		scores := s.scores[:len(rows)]
 		kernel.GatherDot(scores, direction, s.table, rows)
 		kernel.Hadamard(extra, extra, scores)
 		curvature += kernel.Dot(extra, scores)
-		if !last {
-			kernel.GatherAxpy(s.product, extra, s.table, rows)
-		}
 	}
+	curvature += kernel.Dot(direction, s.product)
 	if !(curvature > 0) {
 		s.size[i] = 0
 		return

@@ -3,8 +3,11 @@ package bpr
 
 import (
 	"context"
+	"math"
 
+	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/kernel"
+	"github.com/evenhand-go/evenhand/internal/memory"
 	"github.com/evenhand-go/evenhand/internal/models/training"
 	"github.com/evenhand-go/evenhand/internal/parallel"
 	"github.com/evenhand-go/evenhand/internal/random"
@@ -25,7 +28,7 @@ func defaults() training.Schedule {
 
 func fit(ctx context.Context, p scorer.Problem) (scorer.Fitted, error) {
 	plan := defaults().With(p.Settings)
-	if err := training.CheckMemory("dim", 2*(p.Train.Users()+p.Items)*plan.Dim); err != nil {
+	if err := training.CheckMemory("dim", (2*p.Train.Users()+4*p.Items)*plan.Dim+2*p.Train.Len()); err != nil {
 		return scorer.Fitted{}, err
 	}
 	b := newTrainer(ctx, p, plan)
@@ -40,10 +43,10 @@ func fit(ctx context.Context, p scorer.Problem) (scorer.Fitted, error) {
 }
 
 const (
-	// comparisonCost is about how many ratings take as long as one comparison.
-	comparisonCost = 5
-	// comparisonBatch is the number of comparisons drawn before they are descended.
-	comparisonBatch = 256
+	// comparisonCost is about how many ratings take as long as one training row.
+	comparisonCost = 3
+	// A training row weighs as much as so many of the pairs that the rate is for.
+	pairsPerRow = 7
 )
 
 // A trainer fits Bayesian personalised ranking by stochastic descent. A block's
@@ -53,46 +56,78 @@ type trainer struct {
 	scorer.Problem
 	decay        float32
 	users, items kernel.Matrix
-	grid         *training.Grid
+	grid         training.Grid
 	// order lists the items stripe by stripe.
-	order, stripeOf []int32
-	check           training.ListCheck
-	samplers        *parallel.Scratch[*sampler]
+	order    []int32
+	stripeOf []uint8
+	// pairs holds the blocks by their Index, and starts where each begins.
+	pairs    []pair
+	starts   []int
+	check    training.ListCheck
+	samplers *parallel.Scratch[*sampler]
 }
 
+type pair struct{ user, item int32 }
+
 func newTrainer(ctx context.Context, p scorer.Problem, plan training.Schedule) *trainer {
-	b := &trainer{
-		Problem: p, decay: float32(plan.Decay), grid: training.NewGrid(p.Train, p.Items, comparisonCost),
+	grid := training.NewGrid(p.Train, p.Items, comparisonCost)
+	return &trainer{
+		Problem: p, decay: float32(plan.Decay), grid: grid,
 		users: training.RandomTable(p.Train.Users(), training.Padded(plan.Dim), plan.Dim, 0.03, random.NewStream(p.Seed, "users", 0)),
 		items: training.RandomTable(p.Items, training.Padded(plan.Dim), plan.Dim, 0.03, random.NewStream(p.Seed, "items", 0)),
-		order: make([]int32, p.Items), stripeOf: make([]int32, p.Items), check: training.NewListCheck(p),
-		samplers: parallel.NewScratch(ctx, func() *sampler { return &sampler{touched: make([]bool, p.Items)} }),
+		order: dataset.UpTo[int32](p.Items), stripeOf: make([]uint8, p.Items), check: training.NewListCheck(p),
+		pairs: memory.Large[pair](p.Train.Len()), starts: make([]int, grid.Side*grid.Side+1),
+		samplers: parallel.NewScratch(ctx, func() *sampler { return &sampler{counts: dataset.Ones(p.Items)} }),
 	}
-	for item := range b.order {
-		b.order[item] = int32(item)
-	}
-	return b
 }
 
 func (b *trainer) stripe(stripe int) []int32 {
 	return b.order[stripe*b.Items/b.grid.Side : (stripe+1)*b.Items/b.grid.Side]
 }
 
+// assign sorts the rows into blocks. Within a block a user's rows are together,
+// and the users come in an order drawn from seed.
+func (b *trainer) assign(ctx context.Context, seed uint64) error {
+	return parallel.For(ctx, b.grid.Side, 1, func(_, stripe, _ int) {
+		lo, hi, stripeOf, pairs := b.grid.FirstUser[stripe], b.grid.FirstUser[stripe+1], b.stripeOf, b.pairs
+		var next [math.MaxUint8 + 1]int
+		for _, item := range b.Train.Item[b.Train.Start[lo]:b.Train.Start[hi]] {
+			next[stripeOf[item]]++
+		}
+		at := b.Train.Start[lo]
+		for block, n := range next[:b.grid.Side] {
+			next[block], at = at, at+n
+		}
+		users := dataset.UpTo[int32](hi - lo)
+		training.Shuffle(users, random.NewStream(seed, "user order", stripe))
+		for _, offset := range users {
+			user := int32(lo) + offset
+			for _, item := range b.Train.Items(int(user)) {
+				block := stripeOf[item]
+				pairs[next[block]] = pair{user, item}
+				next[block]++
+			}
+		}
+		copy(b.starts[stripe*b.grid.Side+1:], next[:b.grid.Side])
+	})
+}
+
 func (b *trainer) Epoch(ctx context.Context, seed uint64, rate float32) error {
 	training.Shuffle(b.order, random.NewStream(seed, "item stripes", 0))
 	for stripe := range b.grid.Side {
 		for _, item := range b.stripe(stripe) {
-			b.stripeOf[item] = int32(stripe)
+			b.stripeOf[item] = uint8(stripe)
 		}
 	}
-	if err := b.grid.Assign(ctx, b.stripeOf, seed); err != nil {
+	if err := b.assign(ctx, seed); err != nil {
 		return err
 	}
-	return b.grid.Sweep(ctx, seed, func(worker, block int) {
-		draw, stream := b.samplers.Of(worker), random.NewStream(seed, "rivals", block)
-		for cells := b.grid.Block(block); len(cells) > 0; {
-			cells = draw.next(cells, b.stripe(block%b.grid.Side), &stream)
-			kernel.DescendComparisons(b.users, b.items, draw.comparisons, rate, b.decay)
+	return b.grid.Sweep(ctx, seed, func(worker int, block training.Block) {
+		draw, stream := b.samplers.Of(worker), random.NewStream(seed, "rivals", block.Index)
+		draw.setPool(b.stripe(block.Items))
+		for pairs := b.pairs[b.starts[block.Index]:b.starts[block.Index+1]]; len(pairs) > 0; {
+			pairs = draw.next(pairs, &stream)
+			kernel.DescendComparisons(b.users, b.items, draw.comparisons, pairsPerRow*rate, b.decay)
 		}
 	})
 }
@@ -104,44 +139,3 @@ func (b *trainer) Validate(ctx context.Context) (float64, error) {
 }
 
 func (b *trainer) Shared() [][]float32 { return [][]float32{b.items.Data} }
-
-// A sampler turns cells into comparisons.
-type sampler struct {
-	comparisons []kernel.Comparison
-	// touched marks the items of the user at hand.
-	touched []bool
-}
-
-// next fills d.comparisons from the first users of cells, and returns the rest.
-// pool is in random order, so a cell's negatives are a run of it. One that the
-// user has touched is void, not redrawn, so no history can make this loop.
-func (d *sampler) next(cells []kernel.Cell, pool []int32, stream *random.Stream) []kernel.Cell {
-	d.comparisons = d.comparisons[:0]
-	for len(cells) > 0 && len(d.comparisons) < comparisonBatch {
-		n := 0
-		for ; n < len(cells) && cells[n].User == cells[0].User; n++ {
-			d.touched[cells[n].Item] = true
-		}
-		for _, cell := range cells[:n] {
-			d.comparisons = append(d.comparisons, kernel.Comparison{User: cell.User})
-			items := &d.comparisons[len(d.comparisons)-1].Items
-			items[0] = cell.Item
-			at := stream.Below(len(pool))
-			for k := 1; k <= kernel.Negatives; k++ {
-				negative := pool[at]
-				if d.touched[negative] {
-					negative = cell.Item
-				}
-				items[k] = negative
-				if at++; at == len(pool) {
-					at = 0
-				}
-			}
-		}
-		for _, cell := range cells[:n] {
-			d.touched[cell.Item] = false
-		}
-		cells = cells[n:]
-	}
-	return cells
-}

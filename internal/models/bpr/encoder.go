@@ -52,7 +52,7 @@ func (e *encoder) NewFoldIn() scorer.FoldIn {
 	return func(items []int32, _, vector []float32) {
 		clear(vector)
 		if len(items) > 0 {
-			f.items, f.margins = items, memory.Resized(f.margins, len(items))
+			f.setItems(items)
 			search.minimise(f.loss, vector)
 		}
 	}
@@ -60,9 +60,18 @@ func (e *encoder) NewFoldIn() scorer.FoldIn {
 
 type userLoss struct {
 	*encoder
-	items           []int32
-	margins, spread []float32
+	items  []int32
+	spread []float32
+	// These have a number for each item.
+	margins, wrong, tails []float32
 }
+
+func (f *userLoss) setItems(items []int32) {
+	n := len(items)
+	f.items, f.margins, f.wrong, f.tails = items, memory.Resized(f.margins, n), memory.Resized(f.wrong, n), memory.Resized(f.tails, n)
+}
+
+func abs(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ (1 << 31)) }
 
 // loss returns the mean loss of the user's items with its penalty, and sets its gradient.
 func (f *userLoss) loss(u, gradient []float32) float64 {
@@ -71,19 +80,22 @@ func (f *userLoss) loss(u, gradient []float32) float64 {
 	kappa := math.Sqrt(1 + c*float64(kernel.Dot(u, f.spread)))
 	kernel.GatherDot(f.margins, u, f.centred, f.items)
 	share := 1 / float64(len(f.items))
-	var softplus, dKappa float64
-	for j, margin := range f.margins {
-		z := -float64(margin) / kappa
-		sp := math.Log1p(math.Exp(z))
-		wrong := 1 / (1 + math.Exp(-z))
-		softplus += sp * share
-		dKappa += (sp - z*wrong) * share
-		f.margins[j] = float32(-wrong * share)
+	// With z = −margin/κ, softplus(z) is max(z, 0) − log sigmoid(|z|), and its slope the sigmoid.
+	z, wrong, tails := f.margins, f.wrong, f.tails
+	kernel.Scale(float32(-1/kappa), z)
+	kernel.Sigmoid(wrong, z)
+	var softplus float64
+	for j, x := range z {
+		tails[j], softplus = 0.5+abs(wrong[j]-0.5), softplus+float64(x+abs(x))/2
 	}
+	kernel.Log(tails, tails)
+	softplus = (softplus - float64(kernel.Sum(tails))) * share
+	dKappa := softplus - float64(kernel.Dot(z, wrong))*share
+	kernel.Scale(float32(-share), wrong)
 	clear(gradient)
 	decay := f.penalty.Total(len(f.items)) * float32(share)
 	kernel.Axpy(decay, u, gradient)
 	kernel.Axpy(float32(dKappa*c/kappa), f.spread, gradient)
-	kernel.GatherAxpy(gradient, f.margins, f.centred, f.items)
+	kernel.GatherAxpy(gradient, wrong, f.centred, f.items)
 	return kappa*softplus + float64(decay*kernel.Dot(u, u))/2
 }

@@ -34,7 +34,7 @@ func defaults() training.Schedule {
 
 func fit(ctx context.Context, p scorer.Problem) (scorer.Fitted, error) {
 	plan := defaults().With(p.Settings)
-	if err := training.CheckMemory("dim", 7*(p.Train.Users()+p.Items)*plan.Dim); err != nil {
+	if err := training.CheckMemory("dim", 7*(p.Train.Users()+p.Items)*plan.Dim+3*p.Train.Len()); err != nil {
 		return scorer.Fitted{}, err
 	}
 	c, err := newConvolution(ctx, p, plan)
@@ -62,12 +62,8 @@ type convolution struct {
 	own, velocity, messages, received nodeVectors
 }
 
-func newConvolution(ctx context.Context, p scorer.Problem, plan training.Schedule) (*convolution, error) {
-	f, err := mf.NewFactoriser(ctx, p, plan.Dim, training.PriorOf(200, plan.Decay), training.PriorOf(200, plan.Decay))
-	if err != nil {
-		return nil, err
-	}
-	c := &convolution{Factoriser: f}
+func newConvolution(ctx context.Context, p scorer.Problem, plan training.Schedule) (_ *convolution, err error) {
+	c := &convolution{Factoriser: mf.NewFactoriser(p, plan.Dim, training.PriorOf(200, plan.Decay), training.PriorOf(200, plan.Decay))}
 	for side, s := range c.sides() {
 		for _, m := range []*kernel.Matrix{&c.own[side], &c.velocity[side], &c.messages[side], &c.received[side], &s.Pull} {
 			*m = kernel.NewMatrix(s.Table.Rows, s.Table.Cols)

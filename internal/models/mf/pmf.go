@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/evenhand-go/evenhand/internal/kernel"
+	"github.com/evenhand-go/evenhand/internal/memory"
 	"github.com/evenhand-go/evenhand/internal/models/training"
-	"github.com/evenhand-go/evenhand/internal/parallel"
 	"github.com/evenhand-go/evenhand/internal/random"
 	"github.com/evenhand-go/evenhand/internal/scorer"
 )
@@ -28,27 +28,36 @@ func defaults() training.Schedule {
 
 func fit(ctx context.Context, p scorer.Problem) (scorer.Fitted, error) {
 	plan := defaults().With(p.Settings)
-	if err := training.CheckMemory("dim", 2*(p.Train.Users()+p.Items)*plan.Dim); err != nil {
+	if err := training.CheckMemory("dim", (p.Train.Users()+4*p.Items)*(plan.Dim+4)); err != nil {
 		return scorer.Fitted{}, err
 	}
-	f, err := NewPMF(ctx, p, plan)
+	f := NewPMF(p, plan)
+	stoppedAt, err := plan.Descend(ctx, p, f)
 	if err != nil {
 		return scorer.Fitted{}, err
 	}
-	return f.Fit(ctx, plan)
+	// The users' table makes room for their vectors.
+	f.UserSide = kernel.Side{}
+	memory.Release(ctx, p.Train.Len())
+	return f.fitted(ctx, stoppedAt)
 }
 
 // NewPMF returns a Factoriser with pmf's penalties.
-func NewPMF(ctx context.Context, p scorer.Problem, plan training.Schedule) (*Factoriser, error) {
-	return NewFactoriser(ctx, p, plan.Dim, training.PriorOf(50, plan.Decay), training.PriorOf(75, plan.Decay))
+func NewPMF(p scorer.Problem, plan training.Schedule) *Factoriser {
+	return NewFactoriser(p, plan.Dim, training.PriorOf(50, plan.Decay), training.PriorOf(75, plan.Decay))
 }
 
-// Fit descends, and then makes the users anew with the encoder.
+// Fit descends, and keeps the users' table for a later descent to go on from.
 func (f *Factoriser) Fit(ctx context.Context, plan training.Schedule) (scorer.Fitted, error) {
 	stoppedAt, err := plan.Descend(ctx, f.Problem, f)
 	if err != nil {
 		return scorer.Fitted{}, err
 	}
+	return f.fitted(ctx, stoppedAt)
+}
+
+// fitted makes the users anew with the encoder.
+func (f *Factoriser) fitted(ctx context.Context, stoppedAt int) (scorer.Fitted, error) {
 	encoder := f.RidgeEncoder()
 	vectors, err := training.EncodeUsers(ctx, encoder, f.Train, f.Dim+1)
 	return scorer.Fitted{Vectors: vectors, Scorer: scorer.NewBilinear(encoder.Table), Encoder: encoder, StoppedAt: stoppedAt}, err
@@ -70,36 +79,20 @@ type Factoriser struct {
 	Scale              RatingScale
 	userPenalty        training.Penalty
 	UserSide, ItemSide kernel.Side
-	grid               *training.Grid
+	grid               training.Grid
+	// cuts has each stripe's first item, and taken counts each user's rows in the stripes before the next.
+	cuts  []int
+	taken []int32
 }
 
 // NewFactoriser starts from small random factors.
-func NewFactoriser(ctx context.Context, p scorer.Problem, dim int, userPenalty, itemPenalty training.Penalty) (*Factoriser, error) {
+func NewFactoriser(p scorer.Problem, dim int, userPenalty, itemPenalty training.Penalty) *Factoriser {
 	f := &Factoriser{Problem: p, Dim: dim, userPenalty: userPenalty, Scale: scaleOf(p.Train.Value), grid: training.NewGrid(p.Train, p.Items, 1)}
 	starts := itemStarts(p.Train, p.Items)
 	f.UserSide = newSide(userPenalty.PerStep(p.Train.Start), dim, dim+1, random.NewStream(p.Seed, "users", 0))
 	f.ItemSide = newSide(itemPenalty.PerStep(starts), dim, dim, random.NewStream(p.Seed, "items", 0))
-
-	stripeOf := make([]int32, p.Items)
-	cuts := training.EvenCuts(starts, f.grid.Side)
-	for stripe := range f.grid.Side {
-		for item := cuts[stripe]; item < cuts[stripe+1]; item++ {
-			stripeOf[item] = int32(stripe)
-		}
-	}
-	if err := f.grid.Assign(ctx, stripeOf, p.Seed); err != nil {
-		return nil, err
-	}
-	return f, parallel.For(ctx, f.grid.Side*f.grid.Side, 1, func(_, block, _ int) {
-		cells := f.grid.Block(block)
-		for i := range cells {
-			cells[i].Value = f.Scale.Standard(cells[i].Value)
-		}
-		// A user's cells stay near enough together for the cache.
-		for window := range slices.Chunk(cells, 2*training.BlockCells) {
-			training.Shuffle(window, random.NewStream(p.Seed, "cells", block))
-		}
-	})
+	f.cuts, f.taken = training.EvenCuts(starts, f.grid.Side), make([]int32, p.Train.Users())
+	return f
 }
 
 // newSide starts a row for each decay, with 1 in the column constant.
@@ -115,14 +108,6 @@ func (f *Factoriser) setRate(rate float32) {
 	copy(f.UserSide.Rate, slices.Repeat([]float32{rate}, f.Dim))
 	copy(f.ItemSide.Rate, f.UserSide.Rate[:f.Dim])
 	f.UserSide.Rate[f.Dim], f.ItemSide.Rate[f.Dim+1] = rate, rate
-}
-
-// Epoch implements training.Descent.
-func (f *Factoriser) Epoch(ctx context.Context, seed uint64, rate float32) error {
-	f.setRate(rate)
-	return f.grid.Sweep(ctx, seed, func(_, block int) {
-		kernel.DescendCells(&f.UserSide, &f.ItemSide, f.grid.Block(block))
-	})
 }
 
 // Validate implements training.Descent.

@@ -1,6 +1,7 @@
 package mf
 
 import (
+	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/kernel"
 	"github.com/evenhand-go/evenhand/internal/matrices"
 	"github.com/evenhand-go/evenhand/internal/memory"
@@ -46,7 +47,7 @@ func (e *RidgeEncoder) NewCentredFoldIn(centre func(items []int32, vector []floa
 // history and in the dimension. Its vectors span whole rows of the table, bias
 // included, because the kernels are fastest on those.
 type ridge struct {
-	residual, direction, product, perItem []float32
+	residual, direction, product, perItem, ones []float32
 }
 
 func newRidge(cols int) *ridge {
@@ -61,6 +62,9 @@ const ridgeTolerance = 1e-6
 func (r *ridge) solve(table kernel.Matrix, items []int32, values []float32, lambda float32, u []float32) {
 	bias := len(u)
 	r.perItem = memory.Resized(r.perItem, len(items))
+	if len(r.ones) < len(items) {
+		r.ones = dataset.Ones(2 * len(items))
+	}
 	r.direction[copy(r.direction, u)] = 1
 	kernel.GatherDot(r.perItem, r.direction, table, items)
 	for j, value := range values {
@@ -73,10 +77,9 @@ func (r *ridge) solve(table kernel.Matrix, items []int32, values []float32, lamb
 	left := kernel.Dot(r.residual, r.residual)
 	enough := left * ridgeTolerance
 	for step := 0; step < 2*len(u) && left > enough; step++ {
-		kernel.GatherDot(r.perItem, r.direction, table, items)
 		clear(r.product)
 		kernel.Axpy(lambda, r.direction, r.product)
-		kernel.GatherAxpy(r.product, r.perItem, table, items)
+		kernel.GatherGradient(r.product, r.direction, r.ones, 0, 0, table, items)
 		r.product[bias] = 0
 		curvature := kernel.Dot(r.direction, r.product)
 		if !(curvature > 0) {

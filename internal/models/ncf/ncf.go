@@ -33,7 +33,7 @@ func defaults() training.Schedule {
 // from where they were, and so in the same basis, to fit all the ratings.
 func fit(ctx context.Context, p scorer.Problem) (scorer.Fitted, error) {
 	plan := defaults().With(p.Settings)
-	if err := cmp.Or(training.CheckMemory("dim", 4*(p.Train.Users()+p.Items)*plan.Dim), training.CheckMemory("hidden", 2*p.Items*p.Settings.Hidden)); err != nil {
+	if err := cmp.Or(training.CheckMemory("dim", 4*(p.Train.Users()+p.Items)*plan.Dim+2*p.Train.Len()), training.CheckMemory("hidden", 2*p.Items*p.Settings.Hidden)); err != nil {
 		return scorer.Fitted{}, err
 	}
 	first, second := p, p
@@ -42,10 +42,7 @@ func fit(ctx context.Context, p scorer.Problem) (scorer.Fitted, error) {
 	if first.Train.Len() == 0 || second.Train.Len() == 0 {
 		first.Train, second.Train = p.Train, p.Train
 	}
-	initial, err := mf.NewPMF(ctx, first, plan)
-	if err != nil {
-		return scorer.Fitted{}, err
-	}
+	initial := mf.NewPMF(first, plan)
 	early, err := initial.Fit(ctx, plan)
 	if err != nil {
 		return scorer.Fitted{}, err
@@ -55,10 +52,7 @@ func fit(ctx context.Context, p scorer.Problem) (scorer.Fitted, error) {
 		return scorer.Fitted{}, err
 	}
 	users, items := initial.UserSide.Table, initial.ItemSide.Table
-	final, err := mf.NewPMF(ctx, p, plan)
-	if err != nil {
-		return scorer.Fitted{}, err
-	}
+	final := mf.NewPMF(p, plan)
 	final.UserSide.Table, final.ItemSide.Table = users, items
 	plan.Rate *= 0.75
 	fitted, err := final.Fit(ctx, plan)

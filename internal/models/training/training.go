@@ -10,6 +10,7 @@ import (
 	"github.com/evenhand-go/evenhand/internal/kernel"
 	"github.com/evenhand-go/evenhand/internal/memory"
 	"github.com/evenhand-go/evenhand/internal/parallel"
+	"github.com/evenhand-go/evenhand/internal/progress"
 	"github.com/evenhand-go/evenhand/internal/random"
 	"github.com/evenhand-go/evenhand/internal/scorer"
 )
@@ -45,19 +46,16 @@ func RandomTable(rows, cols, dim int, deviation float64, stream random.Stream) k
 func EncodeUsers(ctx context.Context, e scorer.Encoder, rows dataset.Rows, dim int) (kernel.Matrix, error) {
 	vectors := kernel.NewMatrix(rows.Users(), dim)
 	foldIns := parallel.NewScratch(ctx, e.NewFoldIn)
-	return vectors, parallel.For(ctx, rows.Users(), UserGrain, func(worker, lo, hi int) {
+	return vectors, progress.For(ctx, "fitting users", rows.Users(), UserGrain, func(worker, lo, hi int) {
 		for u := lo; u < hi; u++ {
 			foldIns.Of(worker)(rows.Items(u), rows.Values(u), vectors.Row(u))
 		}
 	})
 }
 
-// CheckMemory refuses a setting that asks for more float32 numbers than the machine can hold.
+// CheckMemory refuses a setting that asks for more float32 numbers than there is room for.
 func CheckMemory(setting string, numbers int) error {
-	if need, have := 4*float64(numbers), memory.Total(); have > 0 && need > have {
-		return fmt.Errorf("training needs about %.0f GB of memory, and this machine has %.0f: lower {{%s}}", need/1e9, have/1e9, setting)
-	}
-	return nil
+	return memory.Check(4*float64(numbers), "training", fmt.Sprintf("lower {{%s}}, train on a sample of the users", setting))
 }
 
 // Shuffle puts values in an order drawn from stream.

@@ -139,7 +139,7 @@ func TestAdversariesHideTheAttributeOfUnlabelledUsers(t *testing.T) {
 			hidden = append(hidden, int32(u))
 		}
 	}
-	loss, everyone := newTaskLoss(job), rowSample{users: userside.UpTo[int32](1500)}
+	loss, everyone := newTaskLoss(job), rowSample{users: dataset.UpTo[int32](1500)}
 	for _, a := range variants {
 		fix, after := testjob.Repair(t, t.Context(), a.fit, job)
 		if r := largestCorrelation(job.Model.Vectors, after.Vectors, hidden); r > 0.3 {

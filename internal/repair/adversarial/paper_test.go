@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/nn/gradcheck"
 	"github.com/evenhand-go/evenhand/internal/parallel"
 	"github.com/evenhand-go/evenhand/internal/repair/userside"
@@ -37,7 +38,7 @@ func TestPaperGradient(t *testing.T) {
 func TestThePresetTrainsAWideFilterAlone(t *testing.T) {
 	job := testjob.Bilinear(scorer.Rating, 900, 30, 4)
 	job.Labels = job.Labels[:1]
-	everyone := userside.UpTo[int32](900)
+	everyone := dataset.UpTo[int32](900)
 	run := func(lambda2 float64, threads int) (loss, correlation float64, vectors []float32) {
 		job.Settings = userside.Settings{Preset: "paper", FilterSteps: 500, FilterRate: 0.005, DiscriminatorRate: 0.02, FilterBatch: 128, FilterRows: 1000, Lambda2: &lambda2, Lambda3: new(lambda2 / 2)}
 		fix, after := testjob.Repair(t, parallel.WithThreads(t.Context(), threads), fairLISA.fit, job)

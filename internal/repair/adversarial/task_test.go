@@ -48,7 +48,7 @@ func eachDecoder(t *testing.T, check func(t *testing.T, job userside.Job, d deco
 
 func TestDecoderGradients(t *testing.T) {
 	eachDecoder(t, func(t *testing.T, _ userside.Job, d decoder, code kernel.Matrix) {
-		sample := rowSample{users: userside.UpTo[int32](code.Rows), limit: 200, step: 3}
+		sample := rowSample{users: dataset.UpTo[int32](code.Rows), limit: 200, step: 3}
 		loss := func() float64 {
 			value, _ := d.value(t.Context(), sample, code)
 			return value
@@ -72,7 +72,7 @@ func TestDecoderResultHasTheTrainedLoss(t *testing.T) {
 		if job.Train.Len() == 0 {
 			return
 		}
-		sample := rowSample{users: userside.UpTo[int32](code.Rows)}
+		sample := rowSample{users: dataset.UpTo[int32](code.Rows)}
 		before, _ := d.value(t.Context(), sample, code)
 		for range 20 {
 			_ = d.gradient(t.Context(), sample, code, kernel.NewMatrix(code.Rows, code.Cols))
@@ -100,7 +100,7 @@ func TestDecoderResultHasTheTrainedLoss(t *testing.T) {
 
 func TestSampledRowsGiveAnUnbiasedLoss(t *testing.T) {
 	job := testjob.Bilinear(scorer.Rating, 60, 50, 4)
-	loss, users := newTaskLoss(job), userside.UpTo[int32](60)
+	loss, users := newTaskLoss(job), dataset.UpTo[int32](60)
 	want, _ := loss.value(t.Context(), job.Model.Plain, rowSample{users: users}, job.Model.Vectors, 1)
 	var mean float64
 	for step := range 500 {
@@ -116,7 +116,7 @@ func TestTaskGradientIsTheSameOnAnyThreads(t *testing.T) {
 	job := testjob.Bilinear(scorer.Ranking, 300, 20, 4)
 	run := func(threads int) []float32 {
 		dVectors, dItems := kernel.NewMatrix(300, 4), kernel.NewMatrix(20, 5)
-		sample := rowSample{users: userside.UpTo[int32](300), limit: 900}
+		sample := rowSample{users: dataset.UpTo[int32](300), limit: 900}
 		_ = newTaskLoss(job).gradient(parallel.WithThreads(t.Context(), threads), job.Model.Plain, sample, job.Model.Vectors, dVectors, dItems)
 		return append(dVectors.Data, dItems.Data...)
 	}

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/kernel"
 	"github.com/evenhand-go/evenhand/internal/nn"
 	"github.com/evenhand-go/evenhand/internal/parallel"
@@ -69,7 +70,7 @@ func (g *trainer) train(ctx context.Context) error {
 			stage.Advance(1)
 		}
 	}
-	for _, w := range g.weights(userside.UpTo[int](len(g.coder.parts))) {
+	for _, w := range g.weights(dataset.UpTo[int](len(g.coder.parts))) {
 		w.Settle()
 	}
 	after, err := g.taskValue(ctx)
@@ -96,7 +97,7 @@ func (g *trainer) turn(ctx context.Context) error {
 
 // draw chooses the users, noise and discriminators of a step.
 func (g *trainer) draw(step int) {
-	g.step, g.parts, g.active = step, userside.UpTo[int](len(g.coder.parts)), g.discriminators
+	g.step, g.parts, g.active = step, dataset.UpTo[int](len(g.coder.parts)), g.discriminators
 	if g.subsets && step >= 0 {
 		g.drawSubset()
 	}
@@ -227,7 +228,7 @@ func (g *trainer) update() {
 		g.moves.step(g.batch.members, g.judgedByLabel(), g.dx, rate)
 	}
 	if 2*g.step >= g.steps {
-		for _, w := range g.weights(userside.UpTo[int](len(g.coder.parts))) {
+		for _, w := range g.weights(dataset.UpTo[int](len(g.coder.parts))) {
 			w.Remember()
 		}
 	}
@@ -246,10 +247,10 @@ func (g *trainer) judgedByLabel() []bool {
 
 // taskValue returns the task loss of a fixed set of users, without noise.
 func (g *trainer) taskValue(ctx context.Context) (float64, error) {
-	members := userside.UpTo[int32](min(g.batchSize, len(g.pool.users)))
+	members := dataset.UpTo[int32](min(g.batchSize, len(g.pool.users)))
 	if g.neighbours != nil {
 		g.neighbours.filterItems()
 	}
-	g.coder.forward(&g.code, g.inputs.Gather(members), userside.UpTo[int](len(g.coder.parts)))
+	g.coder.forward(&g.code, g.inputs.Gather(members), dataset.UpTo[int](len(g.coder.parts)))
 	return g.decoder.value(ctx, rowSample{users: g.pool.users[:len(members)], limit: g.rows}, g.code)
 }

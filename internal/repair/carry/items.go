@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/kernel"
 	"github.com/evenhand-go/evenhand/internal/linalg"
 	"github.com/evenhand-go/evenhand/internal/model"
@@ -57,7 +58,7 @@ func sharedItems(job userside.Job, earlier *model.Model) (today, before kernel.M
 		return today, before
 	}
 	rowOf, _ := job.Model.Items.Match(earlier.Items)
-	items := slices.DeleteFunc(userside.UpTo[int32](len(rowOf)), func(item int32) bool { return rowOf[item] < 0 })
+	items := slices.DeleteFunc(dataset.UpTo[int32](len(rowOf)), func(item int32) bool { return rowOf[item] < 0 })
 	items = random.Thin(items, mostItems, random.NewStream(job.Seed, "carried items", 0))
 	factors := func(m *model.Model, rows []int32) kernel.Matrix {
 		x, _ := outlier.Find(m.Plain.Items().Gather(rows).Columns(0, m.Vectors.Cols)).Cleaned()

@@ -31,7 +31,7 @@ func (e *problem) addNewUsers(ctx context.Context) error {
 	if job.Model.Task != scorer.Rating || job.Model.CanEncode() != nil || job.Valid.Value == nil {
 		return nil
 	}
-	rows := slices.DeleteFunc(userside.UpTo[int32](len(e.Users)), func(i int32) bool { return len(job.Valid.Items(int(e.Users[i]))) == 0 })
+	rows := slices.DeleteFunc(dataset.UpTo[int32](len(e.Users)), func(i int32) bool { return len(job.Valid.Items(int(e.Users[i]))) == 0 })
 	if len(rows) < fewestNew {
 		return nil
 	}

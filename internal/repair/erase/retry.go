@@ -3,12 +3,12 @@ package erase
 import (
 	"context"
 
+	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/kernel"
 	"github.com/evenhand-go/evenhand/internal/model"
 	"github.com/evenhand-go/evenhand/internal/probe"
 	"github.com/evenhand-go/evenhand/internal/progress"
 	"github.com/evenhand-go/evenhand/internal/random"
-	"github.com/evenhand-go/evenhand/internal/repair/userside"
 )
 
 // These were tuned on imported factors of counts, from an SVD and NMF.
@@ -64,7 +64,7 @@ func (e *problem) checkedNetwork(ctx context.Context, r config, directions kerne
 // labelled users alone are too few to show such a leak.
 func (e *problem) nonlinearLeak(ctx context.Context, filter *model.Filter) (worst float64, err error) {
 	stream := random.NewStream(e.job.Seed, "erase check", 0)
-	rows := random.Thin(userside.UpTo[int32](len(e.Users)), checkedUsers, stream)
+	rows := random.Thin(dataset.UpTo[int32](len(e.Users)), checkedUsers, stream)
 	users, targets := make([]int32, len(rows)), make([]probe.Target, len(e.given))
 	for i, row := range rows {
 		users[i] = e.Users[row]

@@ -37,12 +37,3 @@ func Union(lists ...[]int32) []int32 {
 	slices.Sort(all)
 	return slices.Compact(all)
 }
-
-// UpTo returns 0, 1, …, n−1.
-func UpTo[T int | int32](n int) []T {
-	all := make([]T, n)
-	for i := range all {
-		all[i] = T(i)
-	}
-	return all
-}

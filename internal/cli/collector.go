@@ -1,0 +1,28 @@
+package cli
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+)
+
+// collectEarly keeps a large heap close to what is in use, where Go would let it
+// double. Its tables hold no pointers, so a collection is cheap. The user's own
+// settings of the collector win.
+func collectEarly() {
+	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") != "" {
+		return
+	}
+	// The runtime takes 3% of the limit as its own margin.
+	const slack, share = 160 << 20, 20
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/metadata/other:bytes"}, {Name: "/memory/classes/heap/unused:bytes"}}
+	metrics.Read(samples)
+	var held int64
+	for _, s := range samples {
+		held += int64(s.Value.Uint64())
+	}
+	debug.SetMemoryLimit(held + held/share + slack)
+	// This runs again after each collection.
+	runtime.AddCleanup(new([32]byte), func(struct{}) { collectEarly() }, struct{}{})
+}

@@ -1,0 +1,79 @@
+package mf
+
+import (
+	"context"
+	"os"
+	"runtime"
+	"slices"
+	"strconv"
+
+	"github.com/evenhand-go/evenhand/internal/dataset"
+	"github.com/evenhand-go/evenhand/internal/kernel"
+	"github.com/evenhand-go/evenhand/internal/models/training"
+	"github.com/evenhand-go/evenhand/internal/parallel"
+	"github.com/evenhand-go/evenhand/internal/random"
+)
+
+func env(s string, d int) int {
+	if n, err := strconv.Atoi(os.Getenv(s)); err == nil {
+		return n
+	}
+	return d
+}
+
+var (
+	// A block's users come in runs of neighbours, whose rows lie together in memory.
+	runUsers = env("RUN", 32)
+	// A window of cells is shuffled, and descended while its users are in the cache.
+	windowCells = env("WINDOW", 2048)
+)
+
+// Epoch implements training.Descent. A stripe of items is a range, and a user's
+// items ascend, so a block's cells are read off the rows and need no copy of them.
+func (f *Factoriser) Epoch(ctx context.Context, seed uint64, rate float32) error {
+	f.setRate(rate)
+	windows := parallel.NewScratch(ctx, func() *[]kernel.Cell { return new([]kernel.Cell) })
+	return f.grid.Sweep(ctx, seed, func(worker int, block training.Block) {
+		lo, hi := f.grid.FirstUser[block.Users], f.grid.FirstUser[block.Users+1]
+		stream, cells := random.NewStream(seed, "cells", block.Index), (*windows.Of(worker))[:0]
+		runs := dataset.UpTo[int32](parallel.Chunks(hi-lo, runUsers))
+		training.Shuffle(runs, random.Stream(stream.Uint64()))
+		for at, run := range runs {
+			first := lo + int(run)*runUsers
+			if cells = f.appendCells(cells, first, min(first+runUsers, hi), block); len(cells) >= windowCells || at == len(runs)-1 {
+				training.Shuffle(cells, random.Stream(stream.Uint64()))
+				kernel.DescendCells(&f.UserSide, &f.ItemSide, cells)
+				cells = cells[:0]
+			}
+		}
+		*windows.Of(worker) = cells
+	})
+}
+
+// appendCells adds the block's cells of the users from lo up to hi.
+func (f *Factoriser) appendCells(cells []kernel.Cell, lo, hi int, block training.Block) []kernel.Cell {
+	start, items, values, taken := f.Train.Start, f.Train.Item, f.Train.Value, f.taken
+	end, mean, perDeviation := int32(f.cuts[block.Items+1]), f.Scale.mean, 1/f.Scale.Deviation
+	for u := lo; u < hi && block.First; u++ {
+		before, _ := slices.BinarySearch(f.Train.Items(u), int32(f.cuts[block.Items]))
+		taken[u] = int32(before)
+	}
+	if block.Items == 0 {
+		clear(taken[lo:hi])
+	}
+	// These loads wait for no branch, so their cache misses overlap.
+	var warmed float32
+	for u := lo; u < hi; u++ {
+		at := min(start[u]+int(taken[u]), len(items)-1)
+		warmed += float32(items[at]) + values[at]
+	}
+	runtime.KeepAlive(warmed)
+	for u := lo; u < hi; u++ {
+		at, last := start[u]+int(taken[u]), start[u+1]
+		for ; at < last && items[at] < end; at++ {
+			cells = append(cells, kernel.Cell{User: int32(u), Item: items[at], Value: (values[at] - mean) * perDeviation})
+		}
+		taken[u] = int32(at - start[u])
+	}
+	return cells
+}

@@ -22,7 +22,7 @@ import (
 
 type bench struct {
 	// dir is a scratch folder, and binary the evenhand in it.
-	dir, binary                          string
+	dir, binary, keep                    string
 	data, peer, rscript, python, release string
 	only                                 *regexp.Regexp
 	rounds, users                        int
@@ -42,17 +42,18 @@ func run() (err error) {
 	flag.StringVar(&b.rscript, "rscript", "", "Rscript of an R that has the packages mirt and TAM, as the peers of irt and of the review")
 	flag.StringVar(&b.python, "python", "", "a Python that has the package implicit, as the peer of als")
 	flag.StringVar(&b.release, "release", "", "absolute path of an earlier release's binary, for the table \"release\"")
-	flag.IntVar(&b.rounds, "rounds", 3, "times to run each job; the median is shown")
+	flag.IntVar(&b.rounds, "rounds", 5, "times to run each job; the median is shown")
 	flag.IntVar(&b.users, "users", 1_000_000, "users of the table \"rerank\"")
+	flag.StringVar(&b.keep, "keep", "", "folder in which generated data is kept, and found again")
 	only := flag.String("only", "", "regular expression for the rows to measure")
 	flag.Usage = func() {
-		log.Print("usage: go run ./bench [flags] [peer|review|release|threads|growth|formats|vectors|catalogue|serve|rerank]")
+		log.Print("usage: go run ./bench [flags] [peer|review|release|threads|growth|generate|formats|vectors|catalogue|serve|rerank]")
 		flag.PrintDefaults()
 	}
 	flag.Parse()
 	table, ok := map[string]func() error{
 		"peer": b.againstPeer, "review": b.review, "release": b.againstRelease, "threads": b.threads, "growth": b.growth, "formats": b.formats, "vectors": b.vectors, "catalogue": b.catalogue, "serve": b.serve,
-		"rerank": b.rerank,
+		"rerank": b.rerank, "generate": b.generate,
 	}[cmp.Or(flag.Arg(0), "peer")]
 	if !ok || flag.NArg() > 1 || b.rounds < 1 {
 		flag.Usage()
@@ -68,6 +69,12 @@ func run() (err error) {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(b.dir) }()
+	if b.keep, err = filepath.Abs(cmp.Or(b.keep, b.dir)); err != nil {
+		return err
+	}
+	if flag.Arg(0) == "generate" {
+		return table()
+	}
 	b.binary = filepath.Join(b.dir, "evenhand")
 	if _, err := measure(exec.Command("go", "build", "-o", b.binary, "github.com/evenhand-go/evenhand/cmd/evenhand")); err != nil {
 		return err

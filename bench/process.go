@@ -20,7 +20,7 @@ type cost struct {
 	output             []byte
 }
 
-func (c cost) String() string { return rounded(c.seconds) + " s, " + rounded(c.megabytes) + " MB" }
+func (c cost) String() string { return fmt.Sprintf("%s s, %.0f MB", rounded(c.seconds), c.megabytes) }
 
 func measure(cmd *exec.Cmd) (cost, error) {
 	var stderr bytes.Buffer
@@ -30,23 +30,25 @@ func measure(cmd *exec.Cmd) (cost, error) {
 	if err != nil {
 		return cost{}, fmt.Errorf("%s: %w\n%s", cmd, err, &stderr)
 	}
-	return cost{time.Since(start).Seconds(), float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024, output}, nil
+	return cost{time.Since(start).Seconds(), float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6, output}, nil
 }
 
 // command runs in the scratch folder. A word that starts with @ is a real data set.
-func (b *bench) command(line string) *exec.Cmd {
+func (b *bench) command(line string, more ...string) *exec.Cmd {
 	words := strings.Fields(line)
 	for i, word := range words {
 		if set, ok := strings.CutPrefix(word, "@"); ok {
 			words[i] = filepath.Join(b.data, set)
 		}
 	}
-	cmd := exec.Command(b.binary, words...)
+	cmd := exec.Command(b.binary, append(words, more...)...)
 	cmd.Dir = b.dir
 	return cmd
 }
 
-func (b *bench) evenhand(line string) (cost, error) { return measure(b.command(line)) }
+func (b *bench) evenhand(line string, more ...string) (cost, error) {
+	return measure(b.command(line, more...))
+}
 
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
@@ -57,14 +59,27 @@ func rounded(x float64) string {
 }
 
 // medianCost runs a command line once a round.
-func (b *bench) medianCost(line string) (cost, error) {
-	var seconds, megabytes []float64
-	for range b.rounds {
-		c, err := b.evenhand(line)
-		if err != nil {
-			return c, err
-		}
-		seconds, megabytes = append(seconds, c.seconds), append(megabytes, c.megabytes)
+func (b *bench) medianCost(line string, more ...string) (cost, error) {
+	costs, err := b.medians(func() (cost, error) { return b.evenhand(line, more...) })
+	if err != nil {
+		return cost{}, err
 	}
-	return cost{seconds: median(seconds), megabytes: median(megabytes)}, nil
+	return costs[0], nil
+}
+
+// medians runs the turns one after another in each round, so that all meet the
+// same machine, and returns the median cost and the last output of each.
+func (b *bench) medians(turns ...func() (cost, error)) ([]cost, error) {
+	seconds, megabytes, costs := make([][]float64, len(turns)), make([][]float64, len(turns)), make([]cost, len(turns))
+	for range b.rounds {
+		for i, turn := range turns {
+			c, err := turn()
+			if err != nil {
+				return nil, err
+			}
+			seconds[i], megabytes[i] = append(seconds[i], c.seconds), append(megabytes[i], c.megabytes)
+			costs[i] = cost{median(seconds[i]), median(megabytes[i]), c.output}
+		}
+	}
+	return costs, nil
 }

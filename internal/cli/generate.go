@@ -30,7 +30,7 @@ func (a *app) generateCommand() *cobra.Command {
 			if err := checkSynthetic(o); err != nil {
 				return err
 			}
-			files, err := synthetic.Files(o, out, wide)
+			files, err := synthetic.Files(ctx, o, out, wide)
 			if err != nil {
 				return err
 			}

@@ -46,7 +46,7 @@ func newFixture(t *testing.T, kind string, o Options) *fixture {
 		size.Feedback = dataset.Responses
 	}
 	folder := t.TempDir()
-	if err := table.WriteFiles(t.Context(), testenv.Must(synthetic.Files(size, folder, false))...); err != nil {
+	if err := table.WriteFiles(t.Context(), testenv.Must(synthetic.Files(t.Context(), size, folder, false))...); err != nil {
 		t.Fatal(err)
 	}
 	histories := testenv.Must(evenhand.LoadDataset(t.Context(), folder, evenhand.DataOptions{}))

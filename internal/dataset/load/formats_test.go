@@ -67,7 +67,7 @@ func TestBothLayoutsOfMovieLens100K(t *testing.T) {
 
 func writeSynthetic(t testing.TB, o synthetic.Options) string {
 	folder := t.TempDir()
-	outputs, err := synthetic.Files(o, folder, false)
+	outputs, err := synthetic.Files(t.Context(), o, folder, false)
 	if err == nil {
 		err = table.WriteFiles(t.Context(), outputs...)
 	}

@@ -6,11 +6,9 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"strconv"
 
 	"github.com/evenhand-go/evenhand/internal/dataset"
-	"github.com/evenhand-go/evenhand/internal/parallel"
 	"github.com/evenhand-go/evenhand/internal/random"
 	"github.com/evenhand-go/evenhand/internal/table"
 )
@@ -36,12 +34,15 @@ func (o Options) withDefaults() Options {
 	return o
 }
 
-// bytes is about the most memory that generating takes.
-func (o Options) bytes() float64 {
+// bytes is about the most memory that writing the data takes.
+func (o Options) bytes(wide bool) float64 {
 	// Peaks measured at a million users, a million items and five million rows, rounded up.
-	const perUser, perItem, perRow = 350, 450, 16
+	const perItem, perRow, perHeldUser, perUser = 450, 16, 350, 16
 	users, items := float64(o.Users), float64(o.Items)
-	return perUser*users + perItem*items + perRow*min(float64(o.Rows), users*items)
+	if wide {
+		return perHeldUser*users + perItem*items + perRow*min(float64(o.Rows), users*items)
+	}
+	return perUser*users + perItem*items
 }
 
 // The planted structure. The first factor follows gender and the second age.
@@ -55,7 +56,7 @@ var (
 	ages   = []string{"18-29", "30-49", "50+"}
 	skills = []string{"algebra", "geometry", "number", "statistics"}
 	// Later groups are both less often seen and rated lower.
-	groups = []struct {
+	groups = [...]struct {
 		name          string
 		seen, quality float64
 	}{{"mainstream", 1, 0.25}, {"classic", 0.7, 0.05}, {"indie", 0.45, -0.1}, {"foreign", 0.3, -0.25}}
@@ -67,18 +68,38 @@ type userParams struct {
 	factors     [factors]float64
 }
 
+// itemParams are what choosing an item reads, kept small for the cache's sake.
 type itemParams struct {
-	group, skill, secondSkill int
-	quality, sharpness        float64
-	factors                   [factors]float64
+	factors [factors]float64
+	// id counts from 0.
+	id                        int32
+	group, skill, secondSkill uint8
 }
 
 type generator struct {
 	Options
-	users []userParams
-	items []itemParams
-	// byPopularity lists the items, the most popular first.
-	byPopularity []int
+	// items, quality and sharpness are in order of popularity, the most popular first.
+	items              []itemParams
+	quality, sharpness []float64
+	rankOf             []int32
+	// start has the first row of each user, and then the number of rows.
+	start   []int
+	batches []batch
+}
+
+// batch is the users [lo, hi), whose parameters are drawn from stream.
+type batch struct {
+	lo, hi int
+	stream random.Stream
+}
+
+// users draws the parameters again, since holding them all would take 72 bytes a user.
+func (b batch) users() []userParams {
+	rng, users := rand.New(&b.stream), make([]userParams, b.hi-b.lo)
+	for u := range users {
+		users[u] = newUser(rng)
+	}
+	return users
 }
 
 // New generates data whose activity and popularity are skewed, whose
@@ -86,163 +107,95 @@ type generator struct {
 // are unequally popular. Responses have "skills" as well, and ability rises
 // with age. Ids count from 1, and time and memory are linear in the rows.
 func New(o Options) *dataset.Dataset {
-	o = o.withDefaults()
-	g := newGenerator(o)
-	d := &dataset.Dataset{
-		Users: countingIDs("", o.Users), Items: countingIDs("", o.Items), Feedback: o.Feedback,
-		Split: dataset.Split{By: dataset.ByHash, Shares: [3]float64{70, 10, 20}, Seed: o.Seed}, Origin: dataset.Origin{Layout: "synthetic"},
+	g := newGenerator(o.withDefaults(), batchRows)
+	all := batch{0, g.Users, g.batches[0].stream}
+	// This fails only when its context ends.
+	d, _ := g.divided(context.Background(), all, countingIDs("", 0, g.Items))
+	b := dataset.NewTableBuilder("the synthetic users", []string{"gender", "age"}, table.Numbers{})
+	for u, user := range all.users() {
+		b.Add(d.Users.At(u), 0, func(column int) []byte { return []byte(user.attributes()[column]) })
 	}
-	d.UserTable, d.ItemTable = g.tables(d.Users, d.Items)
-
-	// The steps below fail only when their context ends.
-	ctx := context.Background()
-	rows := dataset.Rows{Start: g.activity()}
-	rows.Item = make([]int32, dataset.Accumulate(rows.Start))
-	if o.Feedback != dataset.Implicit {
-		rows.Value = make([]float32, rows.Len())
-	}
-	taken := parallel.NewScratch(ctx, func() []uint8 { return make([]uint8, o.Items) })
-	_ = parallel.For(ctx, o.Users, dataset.UserGrain, func(worker, lo, hi int) {
-		for u := lo; u < hi; u++ {
-			g.interact(u, rows.Items(u), rows.Values(u), taken.Of(worker))
-		}
-	})
-	_ = d.Divide(ctx, rows, nil)
+	d.UserTable, d.ItemTable = b.Finish(), g.itemTable(d.Items)
 	return d
 }
 
-func countingIDs(prefix string, n int) *dataset.IDs {
-	names := make([]string, n)
+// divided returns a batch's rows, split, with no tables.
+func (g *generator) divided(ctx context.Context, b batch, items *dataset.IDs) (*dataset.Dataset, error) {
+	d := &dataset.Dataset{
+		Users: countingIDs("", b.lo, b.hi), Items: items, Feedback: g.Feedback,
+		Split: dataset.Split{By: dataset.ByHash, Shares: [3]float64{70, 10, 20}, Seed: g.Seed}, Origin: dataset.Origin{Layout: "synthetic"},
+	}
+	rows, err := g.rows(ctx, b)
+	if err != nil {
+		return nil, err
+	}
+	return d, d.Divide(ctx, rows, nil)
+}
+
+// countingIDs counts from lo+1 to hi.
+func countingIDs(prefix string, lo, hi int) *dataset.IDs {
+	names := make([]string, hi-lo)
 	for i := range names {
-		names[i] = prefix + strconv.Itoa(i+1)
+		names[i] = prefix + strconv.Itoa(lo+i+1)
 	}
 	ids, _ := dataset.OrderedIDs(names) // Shorter numbers come first.
 	return ids
 }
 
-func newGenerator(o Options) *generator {
-	rng := random.New(o.Seed, "synthetic", 0)
-	g := &generator{o, make([]userParams, o.Users), make([]itemParams, o.Items), rng.Perm(o.Items)}
-	normals := func() (v [factors]float64) {
-		for i := range v {
-			v[i] = rng.NormFloat64()
+// A batch ends at this many rows or users.
+const batchRows, batchUsers = 1 << 20, 1 << 16
+
+func newGenerator(o Options, rowsABatch int) *generator {
+	stream := random.NewStream(o.Seed, "synthetic", 0)
+	rng := rand.New(&stream)
+	g := &generator{Options: o, items: make([]itemParams, o.Items), quality: make([]float64, o.Items), sharpness: make([]float64, o.Items), rankOf: make([]int32, o.Items)}
+	g.start = g.activity()
+	dataset.Accumulate(g.start)
+	byPopularity := rng.Perm(o.Items)
+	for u := 0; u < o.Users; {
+		b := batch{lo: u, stream: stream}
+		for ; u < min(o.Users, b.lo+batchUsers) && g.start[u]-g.start[b.lo] < rowsABatch; u++ {
+			newUser(rng)
 		}
-		return v
+		b.hi = u
+		g.batches = append(g.batches, b)
 	}
-	for u := range g.users {
-		user := userParams{gender: rng.IntN(2), age: rng.IntN(len(ages)), bias: rng.NormFloat64(), factors: normals()}
-		user.factors[0] = 0.7*user.factors[0] + genderShift*float64(2*user.gender-1)
-		user.factors[1] = 0.7*user.factors[1] + ageShift*float64(2*user.age-2)
-		g.users[u] = user
-	}
-	for rank, i := range g.byPopularity {
-		g.items[i] = itemParams{
-			group: rank % len(groups), skill: i % len(skills), secondSkill: rng.IntN(len(skills)),
-			quality: rng.NormFloat64(), sharpness: 1.3 * math.Exp(0.3*rng.NormFloat64()), factors: normals(),
-		}
+	for rank, i := range byPopularity {
+		item := itemParams{id: int32(i), group: uint8(rank % len(groups)), skill: uint8(i % len(skills)), secondSkill: uint8(rng.IntN(len(skills)))}
+		g.quality[rank], g.sharpness[rank], item.factors = rng.NormFloat64(), 1.3*math.Exp(0.3*rng.NormFloat64()), normals(rng)
+		g.items[rank], g.rankOf[i] = item, int32(rank)
 	}
 	return g
 }
 
-func (g *generator) tables(users, items *dataset.IDs) (userTable, itemTable *dataset.Table) {
-	b := dataset.NewTableBuilder("the synthetic users", []string{"gender", "age"}, table.Numbers{})
-	for u, user := range g.users {
-		cells := [...]string{"FM"[user.gender : user.gender+1], ages[user.age]}
-		b.Add(users.At(u), 0, func(column int) []byte { return []byte(cells[column]) })
+func normals(rng *rand.Rand) (v [factors]float64) {
+	for i := range v {
+		v[i] = rng.NormFloat64()
 	}
-	userTable = b.Finish()
+	return v
+}
+
+func newUser(rng *rand.Rand) userParams {
+	user := userParams{gender: rng.IntN(2), age: rng.IntN(len(ages)), bias: rng.NormFloat64(), factors: normals(rng)}
+	user.factors[0] = 0.7*user.factors[0] + genderShift*float64(2*user.gender-1)
+	user.factors[1] = 0.7*user.factors[1] + ageShift*float64(2*user.age-2)
+	return user
+}
+
+func (u *userParams) attributes() [2]string {
+	return [2]string{"FM"[u.gender : u.gender+1], ages[u.age]}
+}
+
+func (g *generator) itemTable(ids *dataset.IDs) *dataset.Table {
 	header := []string{"groups"}
 	if g.Feedback == dataset.Responses {
 		header = append(header, dataset.SkillsColumn)
 	}
-	b = dataset.NewTableBuilder("the synthetic items", header, table.Numbers{})
-	for i, item := range g.items {
+	b := dataset.NewTableBuilder("the synthetic items", header, table.Numbers{})
+	for i, rank := range g.rankOf {
+		item := &g.items[rank]
 		cells := [...]string{groups[item.group].name, skills[item.skill] + "|" + skills[item.secondSkill]}
-		b.Add(items.At(i), 0, func(column int) []byte { return []byte(cells[column]) })
+		b.Add(ids.At(i), 0, func(column int) []byte { return []byte(cells[column]) })
 	}
-	return userTable, b.Finish()
+	return b.Finish()
 }
-
-// activity returns a zero and then each user's number of rows: a floor, and a
-// log-normal share of the rest.
-func (g *generator) activity() []int {
-	most, spread := max(1, g.Items/2), 0.9
-	if g.Feedback == dataset.Responses {
-		most, spread = g.Items, 0.3
-	}
-	rng := random.New(g.Seed, "synthetic activity", 0)
-	weights, total := make([]float64, g.Users), 0.0
-	for u := range weights {
-		weights[u] = math.Exp(spread * rng.NormFloat64())
-		total += weights[u]
-	}
-	left := min(g.Rows, most*g.Users)
-	floor := left / g.Users / 4
-	shared := float64(left - floor*g.Users)
-	counts := make([]int, g.Users+1)
-	for u, weight := range weights {
-		counts[u+1] = min(most, floor+int(shared*weight/total))
-		left -= counts[u+1]
-	}
-	for u := 0; left > 0; u = (u + 1) % g.Users {
-		if counts[u+1] < most {
-			counts[u+1]++
-			left--
-		}
-	}
-	return counts
-}
-
-// interact fills in one user's rows. taken holds one more than the value of
-// each item so far, and is all 0 before and after.
-func (g *generator) interact(u int, items []int32, values []float32, taken []uint8) {
-	rng, user := random.New(g.Seed, "synthetic rows", u), &g.users[u]
-	for n := range items {
-		i := g.choose(rng, user, taken)
-		items[n], taken[i] = int32(i), 1
-		switch item := &g.items[i]; g.Feedback {
-		case dataset.Ratings:
-			mean := 3.5 + 0.3*user.bias + 0.3*item.quality + groups[item.group].quality + 0.3*affinity(user, item)
-			taken[i] += uint8(min(5, max(1, math.Round(mean+0.5*rng.NormFloat64()))))
-		case dataset.Responses:
-			ability := 0.85*user.bias + 0.3*user.factors[1] + 0.3*(user.factors[2+item.skill]+user.factors[2+item.secondSkill])
-			if rng.Float64() < sigmoid(item.sharpness*(ability+item.quality)) {
-				taken[i]++
-			}
-		case dataset.Implicit:
-		}
-	}
-	slices.Sort(items)
-	for n, i := range items {
-		if values != nil {
-			values[n] = float32(taken[i] - 1)
-		}
-		taken[i] = 0
-	}
-}
-
-// choose offers items by popularity until the user takes one. After some
-// refusals any free item will do, which bounds the work.
-func (g *generator) choose(rng *rand.Rand, user *userParams, taken []uint8) int {
-	for try := 0; try < 40 && g.Feedback != dataset.Responses; try++ {
-		x := rng.Float64()
-		i := g.byPopularity[int(x*x*float64(g.Items))]
-		if item := &g.items[i]; taken[i] == 0 && rng.Float64() < groups[item.group].seen*sigmoid(affinity(user, item)-1) {
-			return i
-		}
-	}
-	for {
-		if i := rng.IntN(g.Items); taken[i] == 0 {
-			return i
-		}
-	}
-}
-
-func affinity(user *userParams, item *itemParams) (sum float64) {
-	for t, factor := range user.factors {
-		sum += factor * item.factors[t]
-	}
-	return sum
-}
-
-func sigmoid(x float64) float64 { return 1 / (1 + math.Exp(-x)) }

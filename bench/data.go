@@ -1,0 +1,67 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+
+	"github.com/evenhand-go/evenhand/internal/dataset/synthetic"
+	"github.com/evenhand-go/evenhand/internal/progress"
+)
+
+// kept returns a folder of inputs, which write fills unless an earlier run did.
+func (b *bench) kept(name string, write func(folder string) error) (string, error) {
+	folder := filepath.Join(b.keep, name)
+	if _, err := os.Stat(folder); err == nil {
+		return folder, nil
+	}
+	start, unfinished := time.Now(), folder+".unfinished"
+	if err := os.RemoveAll(unfinished); err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(unfinished, 0o750); err != nil {
+		return "", err
+	}
+	if err := write(unfinished); err != nil {
+		return "", err
+	}
+	log.Printf("made %s in %s s", folder, rounded(time.Since(start).Seconds()))
+	// A child's peak memory is never reported as less than its parent's, so that is reset.
+	debug.FreeOSMemory()
+	if err := os.WriteFile("/proc/self/clear_refs", []byte("5"), 0); err != nil {
+		return "", err
+	}
+	return folder, os.Rename(unfinished, folder)
+}
+
+// generated returns a folder of synthetic data whose rows are Parquet parts.
+func (b *bench) generated(o synthetic.Options) (string, error) {
+	name := fmt.Sprintf("%s-%d-users-%d-items-%d-rows", o.Feedback, o.Users, o.Items, o.Rows)
+	return b.kept(name, func(folder string) error {
+		return synthetic.WriteParts(progress.WithListener(context.Background(), func(_ string, total int) progress.Stage {
+			return &tenths{label: name, total: int64(total)}
+		}), o, folder)
+	})
+}
+
+// tenths logs each tenth of a stage.
+type tenths struct {
+	label string
+	total int64
+	done  atomic.Int64
+}
+
+func (t *tenths) Advance(steps int) {
+	if done := t.done.Add(int64(steps)); 10*done/t.total > 10*(done-int64(steps))/t.total {
+		log.Printf("%s: %d%%", t.label, 100*done/t.total)
+	}
+}
+
+func (*tenths) End() {}

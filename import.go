@@ -94,7 +94,7 @@ func Import(ctx context.Context, o ImportOptions) (_ *Model, err error) {
 	if outside.Items.IDs != nil {
 		done += fmt.Sprintf(", and %s item vectors", report.Count(outside.Items.IDs.Len()))
 	}
-	notes = append(notes, outside.Outliers()...)
+	notes = append(notes, outside.Outliers(ctx)...)
 	m, err := model.Import(outside)
 	if err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"github.com/evenhand-go/evenhand/internal/matrices"
 	"github.com/evenhand-go/evenhand/internal/model/file"
 	"github.com/evenhand-go/evenhand/internal/models/irt"
+	"github.com/evenhand-go/evenhand/internal/parallel"
 )
 
 // Calibration is a model of one ability as an analyst publishes it: fitted to
@@ -22,21 +23,27 @@ type Calibration struct {
 }
 
 // calibrate returns the calibration of m, which was just trained on d, with
-// warnings of faulty items.
-func (m *Model) calibrate(ctx context.Context, d *dataset.Dataset) (*Calibration, []string, error) {
-	c, answers, design := m.ownCalibration(), d.All(), d.Design()
+// warnings of faulty items. answers are all of d's rows.
+func (m *Model) calibrate(ctx context.Context, d *dataset.Dataset, answers dataset.Rows) (*Calibration, []string, error) {
+	c, design := m.ownCalibration(), d.Design()
 	var notes []string
+	tasks := []func() error{func() error {
+		notes = append(notes, c.Parameters.Warnings(d.Items, answers, c.Parameters.Statistics(answers, design))...)
+		return nil
+	}}
 	if answers.Len() > d.Train.Len() || !m.Users.Equal(d.Users) || !m.Items.Equal(d.Items) {
 		fit, err := irt.Calibrate(ctx, answers, d.Items.Len(), irt.OptionsOf(m.Spec(), m.Settings, design.Weights))
 		if err != nil {
 			return nil, nil, err
 		}
 		c, notes = &Calibration{Users: d.Users, Items: d.Items, Parameters: fit.Items.Rounded()}, fit.Warnings()
-		if c.Abilities, c.StandardErrors, err = c.Parameters.Abilities(ctx, answers); err != nil {
-			return nil, nil, err
-		}
+		tasks = append(tasks, func() (err error) {
+			c.Abilities, c.StandardErrors, err = c.Parameters.Abilities(ctx, answers)
+			return err
+		})
 	}
-	return c, append(notes, c.Parameters.Warnings(d.Items, answers, c.Parameters.Statistics(answers, design))...), nil
+	err := parallel.Do(ctx, tasks...)
+	return c, notes, err
 }
 
 func (m *Model) ownCalibration() *Calibration {

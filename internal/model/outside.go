@@ -63,11 +63,11 @@ func Import(o Outside) (*Model, error) {
 }
 
 // Outliers returns a warning for each side that has diverged vectors or fill values.
-func (o Outside) Outliers() []string {
+func (o Outside) Outliers(ctx context.Context) []string {
 	var notes []string
 	for i, side := range []Side{o.Users, o.Items} {
 		var ids []string
-		for _, row := range outlier.Find(side.withBias()).Rows {
+		for _, row := range outlier.Find(ctx, side.withBias()).Rows {
 			ids = append(ids, side.IDs.At(int(row)))
 		}
 		if len(ids) > 0 {

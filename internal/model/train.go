@@ -58,17 +58,19 @@ func Train(ctx context.Context, d *dataset.Dataset, name string, seed uint64, se
 		}
 		notes = append(notes, "There are no validation rows, so the stopping point was found on a tenth of the training rows before all were fitted.")
 	}
-	// The pass over the rows for these runs while the fit sets up on one core.
+	// The passes over the rows for these run while the fit sets up on one core.
 	info := Info{Kind: kind.Name, Task: kind.Task, Settings: settings, Seed: seed, Split: d.Split, Skills: problem.Skills.Names}
+	var answers dataset.Rows
 	var fitted scorer.Fitted
-	cancelled := parallel.For(ctx, 2, 1, func(_, part, _ int) {
-		if part == 0 {
-			fitted, err = kind.Fit(ctx, problem)
-		} else {
-			info.Fingerprint, info.Scale = d.Fingerprint(), scaleOf(kind.Task, trained.Train)
+	if err := parallel.Do(ctx, func() (err error) {
+		fitted, err = kind.Fit(ctx, problem)
+		return err
+	}, func() error {
+		if info.Fingerprint, info.Scale = d.Fingerprint(), scaleOf(kind.Task, trained.Train); kind.OneAbility {
+			answers = d.All()
 		}
-	})
-	if err := cmp.Or(err, cancelled); err != nil {
+		return nil
+	}); err != nil {
 		return nil, nil, err
 	}
 	info.Settings = *cmp.Or(fitted.Settings, &settings)
@@ -82,7 +84,7 @@ func Train(ctx context.Context, d *dataset.Dataset, name string, seed uint64, se
 	}
 	var warnings []string
 	m.Weight = d.Sampling.Weight
-	m.calibration, warnings, err = m.calibrate(ctx, d)
+	m.calibration, warnings, err = m.calibrate(ctx, d, answers)
 	return m, append(notes, slices.DeleteFunc(warnings, func(w string) bool { return slices.Contains(notes, w) })...), err
 }
 

@@ -3,10 +3,12 @@
 package outlier
 
 import (
+	"context"
 	"math"
 	"slices"
 
 	"github.com/evenhand-go/evenhand/internal/kernel"
+	"github.com/evenhand-go/evenhand/internal/parallel"
 )
 
 const (
@@ -31,7 +33,7 @@ type Set struct {
 
 // Find returns the rows of x that repeat one number, that are many times as long
 // as the others, or that hold a number far outside the rest of its column.
-func Find(x kernel.Matrix) Set {
+func Find(ctx context.Context, x kernel.Matrix) Set {
 	s := Set{x: x}
 	var sample []int32
 	every := max(1, x.Rows/min(max(sampledNumbers/max(1, x.Cols), fewestSampled), mostSampled))
@@ -45,9 +47,9 @@ func Find(x kernel.Matrix) Set {
 		return s
 	}
 	byColumn := x.Gather(sample).Transposed()
-	for j := range x.Cols {
-		s.columns = append(s.columns, describe(byColumn.Row(j)))
-	}
+	s.columns = make([]column, x.Cols)
+	// The sample is small, so this need not stop early, and then cannot fail.
+	_ = parallel.For(context.WithoutCancel(ctx), x.Cols, 1, func(_, j, _ int) { s.columns[j] = describe(byColumn.Row(j)) })
 	for i := range x.Rows {
 		if row := x.Row(i); !isZero(row) && (isFill(row) || s.isFar(row)) {
 			s.Rows = append(s.Rows, int32(i))

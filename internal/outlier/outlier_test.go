@@ -46,7 +46,7 @@ func TestFindsAndCleansOutliers(t *testing.T) {
 				want = append(want, int32(i))
 			}
 		})
-		found := Find(x)
+		found := Find(t.Context(), x)
 		cleaned, marks := found.Cleaned()
 		if !slices.Equal(found.Rows, want) || marks.Cols != c.marks {
 			t.Errorf("%s: %d rows and %d marks, want %d and %d", name, len(found.Rows), marks.Cols, len(want), c.marks)
@@ -61,7 +61,7 @@ func TestADivergedRowKeepsItsDirection(t *testing.T) {
 	x := vectors(func(*rand.Rand, int, []float32) {})
 	was := slices.Clone(x.Row(7))
 	kernel.Scale(1e8, x.Row(7))
-	cleaned, _ := Find(x).Cleaned()
+	cleaned, _ := Find(t.Context(), x).Cleaned()
 	for j, v := range cleaned.Row(7) {
 		if ratio := v / was[j] * was[0] / cleaned.Row(7)[0]; math.Abs(float64(ratio)-1) > 1e-5 {
 			t.Errorf("%v became %v", was, cleaned.Row(7))
@@ -84,7 +84,7 @@ func TestOddButSoundVectorsHaveNoOutliers(t *testing.T) {
 		"columns of all scales": func(_ *rand.Rand, _ int, row []float32) { row[0], row[1] = row[0]*1e9, row[1]*1e-9+1e-6 },
 		"zeros":                 func(_ *rand.Rand, i int, row []float32) { row[0] += 500; kernel.Scale(float32(i%2), row) },
 	} {
-		if rows := Find(vectors(change)).Rows; len(rows) > 0 {
+		if rows := Find(t.Context(), vectors(change)).Rows; len(rows) > 0 {
 			t.Errorf("%s: rows %v", name, rows)
 		}
 	}

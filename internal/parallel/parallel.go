@@ -2,6 +2,7 @@
 package parallel
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"sync/atomic"
@@ -23,7 +24,7 @@ func WithThreads(ctx context.Context, n int) context.Context {
 		n = Threads(ctx)
 	}
 	n = min(n, max(runtime.GOMAXPROCS(0), alwaysAllowed))
-	return context.WithValue(ctx, poolKey{}, &pool{threads: n, calls: make(chan func(), n)})
+	return context.WithValue(ctx, poolKey{}, newPool(n, linger))
 }
 
 // Threads returns the most goroutines that a loop under ctx uses.
@@ -75,11 +76,27 @@ func For(ctx context.Context, n, grain int, body func(worker, lo, hi int)) error
 			body(worker, chunk*grain, min(n, (chunk+1)*grain))
 		}
 	}
-	poolOf(ctx).together(min(Threads(ctx), chunks), drain)
+	switch p, workers := poolOf(ctx), min(Threads(ctx), chunks); {
+	case workers <= 1:
+		drain(0)
+	case p == nil:
+		newPool(workers, 0).together(workers, drain)
+	default:
+		p.together(workers, drain)
+	}
 	if err := shortage.Load(); err != nil {
 		panic(*err) // Only this goroutine has a caller who recovers it.
 	}
 	return ctx.Err()
+}
+
+// Do runs tasks that do not depend on each other, and returns the first error in
+// their order. They start in that order, so the longest should come first. A
+// thread that finds none left joins the loops inside the others.
+func Do(ctx context.Context, tasks ...func() error) error {
+	errs := make([]error, len(tasks))
+	cancelled := For(ctx, len(tasks), 1, func(_, i, _ int) { errs[i] = tasks[i]() })
+	return cmp.Or(cmp.Or(errs...), cancelled)
 }
 
 // Sum is For with a body that returns its range's part of a sum.

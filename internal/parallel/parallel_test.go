@@ -6,6 +6,8 @@ import (
 	"math"
 	"runtime"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -59,5 +61,56 @@ func TestNoGoroutineOutlivesItsLoops(t *testing.T) {
 		if time.Now().After(deadline) {
 			t.Fatalf("%d goroutines are left of %d", runtime.NumGoroutine(), before)
 		}
+	}
+}
+
+func TestNestedLoopsShareTheThreads(t *testing.T) {
+	ctx := WithThreads(t.Context(), 2)
+	var running, calls atomic.Int64
+	inner := func() error {
+		return For(ctx, 20, 1, func(_, _, _ int) {
+			if n := running.Add(1); n > 2 {
+				t.Errorf("%d bodies run at once on 2 threads", n)
+			}
+			time.Sleep(20 * time.Microsecond)
+			calls.Add(1)
+			running.Add(-1)
+		})
+	}
+	if err := Do(ctx, inner, inner, inner); err != nil || calls.Load() != 60 {
+		t.Errorf("got %d calls and %v, want 60", calls.Load(), err)
+	}
+}
+
+func TestAThreadWithNoTaskJoinsAnInnerLoop(t *testing.T) {
+	ctx := WithThreads(t.Context(), 2)
+	// meet returns once it has been called twice, which takes both threads.
+	meeting := func() (meet func()) {
+		var both sync.WaitGroup
+		both.Add(2)
+		return func() { both.Done(); both.Wait() }
+	}
+	for long := range 2 {
+		outer, inner := meeting(), meeting()
+		err := For(ctx, 2, 1, func(worker, _, _ int) {
+			if outer(); worker == long {
+				time.Sleep(4 * linger) // The other thread has stopped spinning.
+				_ = For(ctx, 2, 1, func(_, _, _ int) { inner() })
+			}
+		})
+		if err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+func TestDoReturnsTheFirstErrorInOrder(t *testing.T) {
+	first, failed := errors.New("first"), make(chan struct{})
+	err := Do(WithThreads(t.Context(), 2),
+		func() error { <-failed; return first },
+		func() error { defer close(failed); return errors.New("second") },
+	)
+	if !errors.Is(err, first) {
+		t.Errorf("got %v", err)
 	}
 }

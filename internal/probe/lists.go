@@ -30,7 +30,7 @@ func ListLeaks(ctx context.Context, lists [][]int32, items int, tables []kernel.
 		if table.Cols == 0 {
 			continue
 		}
-		table, _ = outlier.Find(table).Cleaned()
+		table, _ = outlier.Find(ctx, table).Cleaned()
 		v, err := newViews(ctx, meanVectors(lists, table))
 		if err != nil {
 			return nil, err

@@ -29,7 +29,7 @@ func newViews(ctx context.Context, x kernel.Matrix) (views, error) {
 	if sum := float64(kernel.Sum(x.Data)); math.IsNaN(sum) || math.IsInf(sum, 0) {
 		return views{}, linalg.ErrNotFinite
 	}
-	x, marks := outlier.Find(x).Cleaned()
+	x, marks := outlier.Find(ctx, x).Cleaned()
 	if marks.Cols > 0 {
 		// A mark is as large as the vectors' usual number, whatever its unit.
 		kernel.Scale(rootMeanSquare(x), marks.Data)

@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -15,8 +16,8 @@ const wildItem = 10
 
 // withoutOutliers returns m with ordinary vectors in place of those that would
 // swamp a fit, and the items among these.
-func (r *repairer) withoutOutliers(m *model.Model) (*model.Model, []int32) {
-	out, users := m.Copy(), outlier.Find(m.Vectors)
+func (r *repairer) withoutOutliers(ctx context.Context, m *model.Model) (*model.Model, []int32) {
+	out, users := m.Copy(), outlier.Find(ctx, m.Vectors)
 	out.Vectors, _ = users.Cleaned()
 	for _, u := range users.Rows {
 		if isConstant(m.Vectors.Row(int(u))) {
@@ -32,13 +33,13 @@ func (r *repairer) withoutOutliers(m *model.Model) (*model.Model, []int32) {
 		dim--
 	}
 	factors := table.Columns(0, dim)
-	found := outlier.Find(factors)
+	found := outlier.Find(ctx, factors)
 	items := wildRows(factors, found.Rows)
 	if len(items) == 0 {
 		return out, nil
 	}
 	cleaned, _ := found.Cleaned()
-	biases, _ := outlier.Find(table.Columns(dim, table.Cols)).Cleaned()
+	biases, _ := outlier.Find(ctx, table.Columns(dim, table.Cols)).Cleaned()
 	table = table.Clone()
 	copyRows(table, kernel.Join(cleaned, biases), items)
 	out.SetItemSide(m.Plain.WithItems(table), nil)

@@ -30,7 +30,7 @@ func (r *repairer) repairUsers(ctx context.Context, method userside.Method) erro
 	if record.Settings, err = json.Marshal(o.Users); err != nil {
 		return err
 	}
-	cleaned, wildItems := r.withoutOutliers(before)
+	cleaned, wildItems := r.withoutOutliers(ctx, before)
 	job, length := userside.Job{
 		Model: cleaned, Train: r.data.Train, Valid: r.data.Valid, Labels: labels, Seed: o.Seed, Settings: o.Users,
 	}, userside.CommonLength(cleaned)

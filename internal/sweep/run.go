@@ -122,10 +122,10 @@ func each(ctx context.Context, label string, n int, job func(context.Context, in
 	defer progress.End()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	inner := parallel.WithThreads(ctx, max(1, parallel.Threads(ctx)/max(1, n)))
+	threads := max(1, parallel.Threads(ctx)/max(1, n))
 	var count atomic.Int64
 	err := parallel.For(ctx, n, 1, func(_, i, _ int) {
-		counts, err := job(inner, i)
+		counts, err := job(parallel.WithThreads(ctx, threads), i)
 		if err != nil {
 			stop(err)
 		} else if counts {

@@ -3,7 +3,6 @@
 package load
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -77,20 +76,22 @@ var errNeedTimes = errors.New("times are needed")
 func (l *layout) read(ctx context.Context, s *settings, timed bool, notes []string) (*dataset.Dataset, error) {
 	d := builder{&dataset.Dataset{Origin: dataset.Origin{Layout: l.name, Paths: l.paths}, Notes: slices.Concat(l.notes, notes)}}
 	var sources [3]*source
+	tables := &sideTables{layout: l, settings: s}
 	for _, part := range []string{partInteractions, partTrain, partValid, partTest} {
 		file, ok := l.files[part]
 		if !ok {
 			continue
 		}
+		how := reading{after: sources[0], tables: tables}
 		var source *source
 		var err error
 		switch {
 		case s.Wide:
 			source, err = readWide(ctx, file, s, lasts(file))
 		case timed:
-			source, err = readTimed(ctx, file, s, l.once, sources[0])
+			source, err = readTimed(ctx, file, s, l.once, how)
 		default:
-			source, err = readLong(ctx, file, s, reading{after: sources[0]})
+			source, err = readLong(ctx, file, s, how)
 		}
 		if err != nil {
 			return nil, err
@@ -99,7 +100,7 @@ func (l *layout) read(ctx context.Context, s *settings, timed bool, notes []stri
 		d.addFile(part, source.file, source.notes)
 		d.UserTable = dataset.Joined(d.UserTable, source.attributes)
 	}
-	if err := d.readTables(ctx, l, s, sources[0]); err != nil {
+	if err := d.addTables(ctx, tables, sources[0]); err != nil {
 		return nil, err
 	}
 	return d.assemble(ctx, s, sources, l.has(partTrain))
@@ -118,36 +119,4 @@ func (d builder) addFile(part string, file dataset.File, notes []string) {
 	if len(file.OtherSheets) > 0 {
 		d.Notef("%s: read the sheet %s, and not %s.", file.Path, table.Quote(file.Sheet), table.List(file.OtherSheets, 5))
 	}
-}
-
-func (d builder) readTables(ctx context.Context, l *layout, s *settings, first *source) error {
-	for _, part := range []string{partUsers, partItems, partQMatrix} {
-		file, ok := l.files[part]
-		if !ok {
-			continue
-		}
-		role, into := s.itemRole(), &d.ItemTable
-		if part == partUsers {
-			role, into = s.userRole(), &d.UserTable
-		}
-		var known *dataset.IDs
-		if first != nil { // The tables are likely to call their ids as the interactions do.
-			role.chosen = cmp.Or(first.file.Columns[role.name], role.chosen)
-			known = map[string]*dataset.IDs{"user": first.users, "item": first.items}[role.name]
-		}
-		side, err := sideReader{s, file, role, !isPipe(file.Name), lasts(file)}.read(ctx, known)
-		switch {
-		case err != nil:
-		case part == partQMatrix:
-			err = d.foldQMatrix(side.Table)
-		case baseName(file.Name) == "u.item":
-			err = fold(side.Table, "genres", side.Columns[max(0, len(side.Columns)-len(movieLensGenres)):])
-		}
-		if err != nil {
-			return err
-		}
-		*into = dataset.Joined(*into, side.Table)
-		d.addFile(part, side.file, side.notes)
-	}
-	return nil
 }

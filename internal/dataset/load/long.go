@@ -16,7 +16,8 @@ import (
 type reading struct {
 	Times, MonthFirst bool
 	// after is the training file, for the files that go with it.
-	after *source
+	after  *source
+	tables *sideTables
 }
 
 // longReader reads a table with a row per interaction.
@@ -48,7 +49,7 @@ func readLong(ctx context.Context, file table.File, s *settings, how reading) (*
 	case shard.Of(ctx) != nil:
 		err = out.scanShares(ctx, t.Table, shareOrder{Options: s.Options, ZerosAbsent: s.zerosAbsent, How: how})
 	default:
-		err = out.scan(ctx, t.Table, gather, out.keeper(t.Name))
+		err = how.tables.beside(ctx, out.file.Columns, func() error { return out.scan(ctx, t.Table, gather, out.keeper(t.Name)) })
 	}
 	if err != nil {
 		return nil, err
@@ -171,8 +172,9 @@ func (r *longReader) gather(g *gatherer, rows *table.Rows) error {
 }
 
 // readTimed reads a file once more if its dates turn out to have the month first.
-func readTimed(ctx context.Context, file table.File, s *settings, once bool, after *source) (*source, error) {
-	out, err := readLong(ctx, file, s, reading{Times: true, after: after})
+func readTimed(ctx context.Context, file table.File, s *settings, once bool, how reading) (*source, error) {
+	how.Times = true
+	out, err := readLong(ctx, file, s, how)
 	if err != nil {
 		return nil, err
 	}
@@ -187,7 +189,8 @@ func readTimed(ctx context.Context, file table.File, s *settings, once bool, aft
 	case c.SawMonthFirst == "" || once:
 		return nil, fmt.Errorf("%s: the date %s may have the day or the month first"+fix, file.Name, c.SawEither)
 	}
-	return readLong(ctx, file, s, reading{Times: true, MonthFirst: true, after: after})
+	how.MonthFirst = true
+	return readLong(ctx, file, s, how)
 }
 
 func fileOf(t *table.Table) dataset.File {

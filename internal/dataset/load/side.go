@@ -26,24 +26,37 @@ type sideReader struct {
 	again, later bool
 }
 
-// read settles by the known ids, which may be nil, whether row numbers or the
-// column after them are the ids.
-func (r sideReader) read(ctx context.Context, known *dataset.IDs) (side, error) {
+// sideReadings are a table as first read and, if row numbers or the column
+// after them may be the ids, with the other of the two.
+type sideReadings struct {
+	first, other side
+	// id is the column of first's ids.
+	id int
+}
+
+// read tries both columns only if there will be known ids to choose by.
+func (r sideReader) read(ctx context.Context, both bool) (out sideReadings, err error) {
 	var numbered bool
-	var id int
-	first, err := r.readBy(ctx, func(t *table.Table) int {
-		numbered, id = hasRowNumbers(t), likelyIDs(t)
-		return id
+	out.first, err = r.readBy(ctx, func(t *table.Table) int {
+		numbered, out.id = hasRowNumbers(t), likelyIDs(t)
+		return out.id
 	})
-	if err != nil || !numbered || known == nil || !r.again {
-		return first, err
+	if err != nil || !numbered || !both || !r.again {
+		return out, err
 	}
-	other, err := r.readBy(ctx, func(*table.Table) int { return 1 - id })
+	if other, err := r.readBy(ctx, func(*table.Table) int { return 1 - out.id }); err == nil {
+		out.other = other
+	}
+	return out, ctx.Err()
+}
+
+// choose takes the reading that has more of the known ids.
+func (r sideReadings) choose(known *dataset.IDs) side {
 	// On a tie, a column with a name is the likelier.
-	if err == nil && known.CountIn(other.IDs)+1-id > known.CountIn(first.IDs) && known.CountIn(other.IDs) > 0 {
-		return other, nil
+	if r.other.Table != nil && known.CountIn(r.other.IDs)+1-r.id > known.CountIn(r.first.IDs) && known.CountIn(r.other.IDs) > 0 {
+		return r.other
 	}
-	return first, ctx.Err()
+	return r.first
 }
 
 // likelyIDs returns the first column, or the second if it differs from row to row after row numbers.

@@ -58,14 +58,15 @@ func (items Items) Statistics(answers dataset.Rows, design survey.Design) []Stat
 	}
 	for u := range answers.Users() {
 		var won, possible float64
-		for j, item := range answers.Items(u) {
-			won, possible = won+float64(answers.Values(u)[j]), possible+float64(items[item].Top())
+		answered, values, weight := answers.Items(u), answers.Values(u), design.Weight(u)
+		for j, item := range answered {
+			won, possible = won+float64(values[j]), possible+float64(items[item].Top())
 		}
-		for j, item := range answers.Items(u) {
-			score, top := float64(answers.Values(u)[j]), float64(items[item].Top())
+		for j, item := range answered {
+			score, top := float64(values[j]), float64(items[item].Top())
 			all[item].ByScore[int(score)]++
-			if scores[item].add(design.Weight(u), score/top, 0); possible > top {
-				withRest[item].add(design.Weight(u), score, (won-score)/(possible-top))
+			if scores[item].add(weight, score/top, 0); possible > top {
+				withRest[item].add(weight, score, (won-score)/(possible-top))
 			}
 		}
 	}
@@ -128,8 +129,9 @@ func Forms(answers dataset.Rows, items int) (of []int32, count int) {
 	}
 	answered := make([]bool, items)
 	for u := range answers.Users() {
-		for _, item := range answers.Items(u) {
-			a, b := root(answers.Items(u)[0]), root(item)
+		own := answers.Items(u)
+		for _, item := range own {
+			a, b := root(own[0]), root(item)
 			parent[max(a, b)], answered[item] = min(a, b), true
 		}
 	}

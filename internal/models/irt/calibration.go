@@ -64,7 +64,10 @@ type Fit struct {
 // Calibrate maximises the marginal likelihood of whole scores from 0 up by the
 // EM algorithm of Bock and Aitkin (1981).
 func Calibrate(ctx context.Context, answers dataset.Rows, items int, o Options) (*Fit, error) {
-	f := newFit(ctx, answers, items, o)
+	f, err := newFit(ctx, answers, items, o)
+	if err != nil {
+		return nil, err
+	}
 	limit := cmp.Or(o.Epochs, defaultEpochs)
 	stage := progress.Begin(ctx, "fitting items", limit)
 	defer stage.End()
@@ -88,7 +91,7 @@ func (f *Fit) Warnings() []string {
 	return []string{fmt.Sprintf("The item parameters were still moving after %d epochs; raise {{epochs}}.", f.Rounds)}
 }
 
-func newFit(ctx context.Context, answers dataset.Rows, items int, o Options) *Fit {
+func newFit(ctx context.Context, answers dataset.Rows, items int, o Options) (*Fit, error) {
 	users := answers.Users()
 	f := &Fit{
 		Options: o, Items: o.Start.clone(), population: newPopulation(users, o.Attributes), answers: answers,
@@ -99,19 +102,26 @@ func newFit(ctx context.Context, answers dataset.Rows, items int, o Options) *Fi
 	}
 	f.codes = f.Items.codes()
 	size := answers.Len() + users
-	f.byUser = dataset.Rows{Start: make([]int, users+1), Item: make([]int32, 0, size), Value: make([]float32, size)}
+	f.byUser = dataset.Rows{Start: make([]int, users+1), Item: make([]int32, size), Value: make([]float32, size)}
 	for u := range users {
-		f.byUser.Item = append(f.codes.append(f.byUser.Item, answers.Items(u), answers.Values(u)), int32(f.codes.count())+f.population.of[u])
-		f.byUser.Start[u+1] = f.byUser.Len()
-		weight, weights := f.weight(u), f.byUser.Values(u)
-		for j := range weights {
-			weights[j] = weight
+		f.byUser.Start[u+1] = f.byUser.Start[u] + len(answers.Items(u)) + 1
+	}
+	if err := parallel.For(ctx, users, userGrain, func(_, lo, hi int) {
+		for u := lo; u < hi; u++ {
+			own, weight, weights := f.byUser.Items(u), f.weight(u), f.byUser.Values(u)
+			f.codes.append(own[:0], answers.Items(u), answers.Values(u))
+			own[len(own)-1] = int32(f.codes.count()) + f.population.of[u]
+			for j := range weights {
+				weights[j] = weight
+			}
 		}
+	}); err != nil {
+		return nil, err
 	}
 	f.counts = kernel.NewMatrix(f.codes.count()+len(f.population.groups), gridNodes)
 	f.byCode = f.byUser.TransposedOn(parallel.Threads(ctx), f.counts.Rows)
 	f.byUser.Value = nil
-	return f
+	return f, nil
 }
 
 // weight is zero for a user with no answer.

@@ -67,19 +67,23 @@ func checkGradient(t *testing.T, g *trainer) {
 	if err := g.train(ctx); err != nil {
 		t.Fatal(err)
 	}
-	g.draw(1)
+	if err := errors.Join(g.draw(ctx, 1), g.advance(ctx)); err != nil {
+		t.Fatal(err)
+	}
 	weights := g.weights(g.parts)
 	loss := func() float64 {
 		for _, w := range weights {
 			clear(w.Grads)
 		}
 		err := g.forward(ctx)
-		rest, backwardErr := g.backward(ctx)
+		decay, decayErr := g.taskGradient(ctx)
+		opposed, opposedErr := g.adversaryGradient(ctx)
+		penalty, backwardErr := g.backward(ctx)
 		task, taskErr := g.decoder.value(ctx, g.sample(), g.code.Slice(0, g.batch.start[1]))
-		if err := errors.Join(err, backwardErr, taskErr); err != nil {
+		if err := errors.Join(err, decayErr, opposedErr, backwardErr, taskErr); err != nil {
 			t.Fatal(err)
 		}
-		return g.lambda1*task + rest
+		return g.lambda1*task + decay + opposed + penalty
 	}
 	for i, w := range weights {
 		loss()

@@ -43,13 +43,24 @@ type trainer struct {
 	codeView       view
 	discriminators []*discriminator
 
+	// next is drawn while the step before it is taken.
+	next stepInput
+
 	// The rest belongs to one step.
-	batch              batch
-	step               int
-	parts              []int
-	itemDrift          []float32
-	active             []*discriminator
-	x, dx, code, dCode kernel.Matrix
+	stepInput
+	itemDrift       []float32
+	dx, code, dCode kernel.Matrix
+}
+
+// stepInput is what is drawn at random for a step. None of it depends on the weights.
+type stepInput struct {
+	step   int
+	batch  batch
+	parts  []int
+	active []*discriminator
+	// x holds the batch's inputs, each with the noise that starts at its noiseAt.
+	x       kernel.Matrix
+	noiseAt []int
 }
 
 // train trains at a rate that falls to 0, and keeps the mean weights of the
@@ -61,8 +72,10 @@ func (g *trainer) train(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := cmp.Or(g.draw(ctx, -warmUpSteps), g.advance(ctx)); err != nil {
+		return err
+	}
 	for step := -warmUpSteps; step < g.steps; step++ {
-		g.draw(step)
 		if err := g.turn(ctx); err != nil {
 			return err
 		}
@@ -81,71 +94,88 @@ func (g *trainer) train(ctx context.Context) error {
 	return err
 }
 
-// turn lets the filter move, once warm-up is over, and then the discriminators.
+// turn lets the filter, once warm-up is over, and the discriminators move, and
+// goes on to the next step. Its loops are too short to be worth dividing one by
+// one, so those that do not depend on each other run side by side.
 func (g *trainer) turn(ctx context.Context) error {
-	if err := g.forward(ctx); err != nil {
+	step, active := g.step, g.active
+	err := parallel.Do(ctx,
+		func() error { _, err := g.taskGradient(ctx); return err },
+		func() error { _, err := g.adversaryGradient(ctx); return err },
+		func() error { return g.draw(ctx, step+1) },
+	)
+	if err != nil {
 		return err
 	}
-	if g.step >= 0 {
-		if _, err := g.backward(ctx); err != nil {
-			return err
+	return parallel.Do(ctx, func() error {
+		if step >= 0 {
+			if _, err := g.backward(ctx); err != nil {
+				return err
+			}
+			g.update()
 		}
-		g.update()
-	}
-	return parallel.For(ctx, len(g.active), 1, func(_, i, _ int) { g.active[i].learn(g.discriminatorSteps, g.discriminatorRate) })
+		return g.advance(ctx)
+	}, func() error {
+		return parallel.For(ctx, len(active), 1, func(_, i, _ int) { active[i].learn(g.discriminatorSteps, g.discriminatorRate) })
+	})
 }
 
-// draw chooses the users, noise and discriminators of a step.
-func (g *trainer) draw(step int) {
-	g.step, g.parts, g.active = step, dataset.UpTo[int](len(g.coder.parts)), g.discriminators
+// draw chooses the users, noise and discriminators of the next step.
+func (g *trainer) draw(ctx context.Context, step int) error {
+	in := &g.next
+	in.step, in.parts, in.active = step, dataset.UpTo[int](len(g.coder.parts)), g.discriminators
 	if g.subsets && step >= 0 {
-		g.drawSubset()
+		in.parts, in.active = g.drawSubset()
 	}
 	samplers := len(g.pool.samplers)
 	if g.estimates {
 		samplers = 1
 	}
-	g.pool.draw(&g.batch, samplers, g.batchSize)
-	pickRows(&g.x, g.inputs, g.batch.members)
-	for i, member := range g.batch.members {
-		row := g.x.Row(i)
-		kernel.Axpy(float32(g.noise), g.noiseTable[g.rng.IntN(len(g.noiseTable)-len(row)):][:len(row)], row)
-		if g.moves != nil {
-			kernel.Axpy(1, g.moves.table.Row(int(member)), row)
-		}
+	g.pool.draw(&in.batch, samplers, g.batchSize)
+	in.x.Resize(len(in.batch.members), g.inputs.Cols)
+	in.noiseAt = in.noiseAt[:0]
+	for range in.x.Rows {
+		in.noiseAt = append(in.noiseAt, g.rng.IntN(len(g.noiseTable)-in.x.Cols))
 	}
+	return parallel.For(ctx, in.x.Rows, 128, func(_, lo, hi int) {
+		rows := in.x.Slice(lo, hi)
+		pickRows(&rows, g.inputs, in.batch.members[lo:hi])
+		for i, at := range in.noiseAt[lo:hi] {
+			kernel.Axpy(float32(g.noise), g.noiseTable[at:at+rows.Cols], rows.Row(i))
+		}
+	})
 }
 
 // drawSubset keeps each attribute on a coin's toss, and at least one.
-func (g *trainer) drawSubset() {
-	for g.parts, g.active = nil, nil; len(g.parts) == 0; {
+func (g *trainer) drawSubset() (parts []int, active []*discriminator) {
+	for len(parts) == 0 {
 		for a, d := range g.discriminators {
 			if g.rng.IntN(2) == 0 {
-				g.parts, g.active = append(g.parts, a), append(g.active, d)
+				parts, active = append(parts, a), append(active, d)
 			}
 		}
 	}
+	return parts, active
 }
 
-// forward filters the batch and shows it to the discriminators.
+// advance begins the step that was last drawn.
+func (g *trainer) advance(ctx context.Context) error {
+	g.stepInput, g.next = g.next, g.stepInput
+	if g.moves != nil {
+		for i, member := range g.batch.members {
+			kernel.Axpy(1, g.moves.table.Row(int(member)), g.x.Row(i))
+		}
+	}
+	return g.forward(ctx)
+}
+
+// forward filters the batch into the views.
 func (g *trainer) forward(ctx context.Context) error {
 	g.coder.forward(&g.code, g.x, g.parts)
-	if err := g.codeView.forward(ctx, g.code); err != nil {
+	if err := g.codeView.forward(ctx, g.code); err != nil || g.neighbours == nil {
 		return err
 	}
-	if g.neighbours != nil {
-		if err := g.neighbours.forward(ctx, g.batch.users, g.step); err != nil {
-			return err
-		}
-	}
-	for _, d := range g.active {
-		if g.estimates {
-			d.read(&g.batch, 0, false)
-		} else {
-			d.read(&g.batch, g.pool.samplerOf[d.attribute], g.lambda3 > 0 && g.step >= 0)
-		}
-	}
-	return nil
+	return g.neighbours.forward(ctx, g.batch.users, g.step)
 }
 
 // sample names the rows of the task loss. They come from the first sampler alone,
@@ -154,25 +184,31 @@ func (g *trainer) sample() rowSample {
 	return rowSample{users: g.batch.users[:g.batch.start[1]], limit: g.rows, step: g.step}
 }
 
-// backward takes the gradient of the filter's whole loss. It returns that loss
-// less its task term, whose value would cost more than its gradient.
-func (g *trainer) backward(ctx context.Context) (float64, error) {
-	zeroLike(&g.dCode, g.code)
-	loss, err := g.taskGradient(ctx)
-	if err != nil {
+// adversaryGradient shows the views to the discriminators. After warm-up, it
+// takes the gradient of their terms of the filter's loss, and returns those terms.
+func (g *trainer) adversaryGradient(ctx context.Context) (float64, error) {
+	err := parallel.For(ctx, len(g.active), 1, func(_, i, _ int) {
+		if d := g.active[i]; g.estimates {
+			d.read(&g.batch, 0, false)
+		} else {
+			d.read(&g.batch, g.pool.samplerOf[d.attribute], g.lambda3 > 0 && g.step >= 0)
+		}
+	})
+	if err != nil || g.step < 0 {
 		return 0, err
 	}
-	opposed, err := opposeAll(ctx, g.active, g.lambda2, g.lambda3)
-	if err := cmp.Or(err, g.codeView.backward(ctx)); err != nil {
-		return 0, err
-	}
+	loss, err := opposeAll(ctx, g.active, g.lambda2, g.lambda3)
+	return loss, cmp.Or(err, g.codeView.backward(ctx))
+}
+
+// backward adds fairgnn's penalty, which it returns, to the gradients of the
+// task and the adversaries, and passes them all back through the filter.
+func (g *trainer) backward(ctx context.Context) (penalty float64, err error) {
 	kernel.Axpy(1, g.codeView.dView.Data, g.dCode.Data)
 	if g.estimates && g.lambda3 > 0 {
-		penalty, err := g.covariancePenalty()
-		if err != nil {
+		if penalty, err = g.covariancePenalty(); err != nil {
 			return 0, err
 		}
-		loss += penalty
 	}
 	if g.neighbours != nil {
 		if err := g.neighbours.backward(ctx); err != nil {
@@ -183,11 +219,16 @@ func (g *trainer) backward(ctx context.Context) (float64, error) {
 		zeroLike(&g.dx, g.x)
 	}
 	g.coder.backward(g.dx, g.dCode)
-	return loss + opposed, nil
+	return penalty, nil
 }
 
-// taskGradient takes that of λ1·(task loss + item decay), and returns the decay's part.
+// taskGradient takes that of λ1·(task loss + item decay), after warm-up, and
+// returns the decay's part: the task loss's value would cost more than its gradient.
 func (g *trainer) taskGradient(ctx context.Context) (float64, error) {
+	if g.step < 0 {
+		return 0, nil
+	}
+	zeroLike(&g.dCode, g.code)
 	sample := g.sample()
 	n := len(sample.users)
 	if err := g.decoder.gradient(ctx, sample, g.code.Slice(0, n), g.dCode.Slice(0, n)); err != nil {

@@ -23,7 +23,7 @@ func Blend(ctx context.Context, job userside.Job, fix userside.Fix, earlier *mod
 	if fix.Items.Rows == 0 || !bilinear || !wasBilinear || earlier.Kind != job.Model.Kind || !earlier.Split.Precedes(job.Model.Split) {
 		return nil
 	}
-	users, rows := sharedUsers(job, earlier)
+	users, rows := sharedUsers(ctx, job, earlier)
 	filtered, err := fix.VectorsOf(ctx, job.Model, users)
 	if err != nil {
 		return err

@@ -35,7 +35,7 @@ var ErrFewUsers = errors.New("the two models have too few users in common")
 // corrected until the users whom both models know come out as they did before.
 // drift is the share of their filtered vectors' variance by which they still differ.
 func Filter(ctx context.Context, job userside.Job, earlier *model.Model) (_ *model.Filter, drift float64, err error) {
-	users, rows := sharedUsers(job, earlier)
+	users, rows := sharedUsers(ctx, job, earlier)
 	if len(users) < usersPerDimension*job.Model.Vectors.Cols {
 		return nil, 0, ErrFewUsers
 	}
@@ -73,9 +73,9 @@ func Filter(ctx context.Context, job userside.Job, earlier *model.Model) (_ *mod
 
 // sharedUsers returns the rows, in the job's model and in earlier, of users who
 // have an ordinary vector in both.
-func sharedUsers(job userside.Job, earlier *model.Model) (users, rows []int32) {
+func sharedUsers(ctx context.Context, job userside.Job, earlier *model.Model) (users, rows []int32) {
 	rowOf, _ := job.Model.Users.Match(earlier.Users)
-	outliers := outlier.Find(earlier.Vectors).Rows
+	outliers := outlier.Find(ctx, earlier.Vectors).Rows
 	users = slices.DeleteFunc(userside.SampleUsers(job.Model.Vectors, len(rowOf), job.Seed), func(u int32) bool {
 		_, odd := slices.BinarySearch(outliers, rowOf[u])
 		return rowOf[u] < 0 || odd || model.IsZero(earlier.Vectors.Row(int(rowOf[u])))

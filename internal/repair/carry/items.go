@@ -23,7 +23,7 @@ const mostItems = 1 << 14
 func startingMaps(ctx context.Context, job userside.Job, earlier *model.Model) ([]kernel.Matrix, error) {
 	dim, earlierDim := job.Model.Vectors.Cols, earlier.Vectors.Cols
 	maps := []kernel.Matrix{linalg.Identity(max(dim, earlierDim)).Slice(0, dim).Columns(0, earlierDim)}
-	today, before := sharedItems(job, earlier)
+	today, before := sharedItems(ctx, job, earlier)
 	if today.Rows <= 2*max(dim, earlierDim) {
 		return maps, nil
 	}
@@ -52,7 +52,7 @@ func startingMaps(ctx context.Context, job userside.Job, earlier *model.Model) (
 // sharedItems returns both models' factors of the items that both know. Each
 // item comes with its opposite, so that no mean is taken out: a column of ones
 // stands for the user's bias.
-func sharedItems(job userside.Job, earlier *model.Model) (today, before kernel.Matrix) {
+func sharedItems(ctx context.Context, job userside.Job, earlier *model.Model) (today, before kernel.Matrix) {
 	hasFactors := func(m *model.Model) bool { return m.Plain != nil && m.Plain.Items().Cols > m.Vectors.Cols }
 	if !hasFactors(job.Model) || !hasFactors(earlier) {
 		return today, before
@@ -61,7 +61,7 @@ func sharedItems(job userside.Job, earlier *model.Model) (today, before kernel.M
 	items := slices.DeleteFunc(dataset.UpTo[int32](len(rowOf)), func(item int32) bool { return rowOf[item] < 0 })
 	items = random.Thin(items, mostItems, random.NewStream(job.Seed, "carried items", 0))
 	factors := func(m *model.Model, rows []int32) kernel.Matrix {
-		x, _ := outlier.Find(m.Plain.Items().Gather(rows).Columns(0, m.Vectors.Cols)).Cleaned()
+		x, _ := outlier.Find(ctx, m.Plain.Items().Gather(rows).Columns(0, m.Vectors.Cols)).Cleaned()
 		both := kernel.Matrix{Rows: 2 * x.Rows, Cols: x.Cols, Data: slices.Concat(x.Data, x.Data)}
 		kernel.Scale(-1, both.Slice(0, x.Rows).Data)
 		return both

@@ -57,7 +57,7 @@ type membership struct {
 func newMembership(ctx context.Context, in *itemside.Input) (membership, error) {
 	table := in.Model.Plain.Items()
 	s := membership{kernel.NewMatrix(table.Rows, len(in.Groups.Names)), slices.Repeat([]float32{1}, table.Rows)}
-	outliers := outlier.Find(table).Rows
+	outliers := outlier.Find(ctx, table).Rows
 	for _, item := range outliers {
 		s.weights[item] = 0
 	}

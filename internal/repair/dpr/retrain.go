@@ -56,7 +56,7 @@ func retrain(ctx context.Context, g *itemside.Meter, name string, defaults sched
 	// Outlying vectors would swamp every step, so they train as zeros and come
 	// back as they were.
 	in, plain := *g.Input, g.Model.Plain
-	users, items := outlier.Find(g.Model.Vectors).Rows, outlier.Find(plain.Items()).Rows
+	users, items := outlier.Find(ctx, g.Model.Vectors).Rows, outlier.Find(ctx, plain.Items()).Rows
 	in.Model = g.Model.Copy()
 	in.Model.Vectors = withRows(g.Model.Vectors, users, kernel.Matrix{})
 	in.Model.SetItemSide(plain.WithItems(withRows(plain.Items(), items, kernel.Matrix{})), nil)

@@ -80,10 +80,12 @@ func (m *Model) fittedVectors(ctx context.Context, o ApplyOptions) (vectors.Stre
 	if err != nil {
 		return nil, nil, err
 	}
-	return vectors.Blocks(r.audience.Users, r.width, func(lo, hi int) (kernel.Matrix, error) {
-		x, err := r.audience.Vectors(ctx, lo, hi)
-		return model.Exported(x, r.width), err
-	}), func() (int, error) { return r.audience.Users.Len(), nil }, nil
+	users := r.audience.Users
+	return func(visit func(vectors.Block) error) error {
+		return r.audience.EachVectors(ctx, func(first int, x kernel.Matrix) error {
+			return visit(vectors.Block{IDs: users.All()[first : first+x.Rows], Vectors: model.Exported(x, r.width)})
+		})
+	}, func() (int, error) { return users.Len(), nil }, nil
 }
 
 // filteredVectors returns the vectors of a file, filtered, and a way to count
@@ -97,12 +99,8 @@ func (m *Model) filteredVectors(ctx context.Context, o ApplyOptions) (vectors.St
 	in.Warn = warner(ctx)
 	raw, err := in.Biased(ctx)
 	return func(visit func(vectors.Block) error) error {
-		err := raw(func(b vectors.Block) error {
-			filtered, err := filter.Apply(ctx, Vectors{b.IDs, b.Vectors.Cols, b.Vectors.Data})
-			if err != nil {
-				return fmt.Errorf("%s: %w", o.UserVectors, err)
-			}
-			return visit(vectors.Block{IDs: b.IDs, Vectors: kernel.Matrix{Rows: b.Vectors.Rows, Cols: filtered.Dim, Data: filtered.Data}})
+		err := filterStream(ctx, m.inner, o.UserVectors, raw, func(ids []string, raw, filtered kernel.Matrix) error {
+			return visit(vectors.Block{IDs: ids, Vectors: filter.see(ids, raw, filtered)})
 		})
 		if err != nil {
 			return err

@@ -13,6 +13,7 @@ import (
 	"github.com/evenhand-go/evenhand/internal/rerank"
 	"github.com/evenhand-go/evenhand/internal/scorer"
 	"github.com/evenhand-go/evenhand/internal/setting"
+	"github.com/evenhand-go/evenhand/internal/shard"
 	"github.com/evenhand-go/evenhand/internal/table"
 )
 
@@ -165,7 +166,7 @@ func (a auditor) models(ctx context.Context, d *Dataset, names []string, models 
 	for i, name := range namesOf(names, paths, ".safetensors") {
 		subjects[i].Name = name
 	}
-	data, err := d.splitAs(ctx, models...)
+	data, err := d.splitAs(shard.With(ctx, nil), models...) // An audit holds all the rows.
 	if err != nil {
 		return nil, err
 	}

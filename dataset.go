@@ -175,7 +175,7 @@ func (d *Dataset) splitAs(ctx context.Context, models ...*Model) (*dataset.Datas
 	switch split, _ := options.Splitting(); {
 	case err != nil || o.SplitBy+o.TestAfter == "" || !d.inner.Split.Drawn() || split == d.inner.Split:
 		return d.inner, err
-	case split.By == dataset.ByHash:
+	case split.By == dataset.ByHash && d.inner.Stored == nil:
 		return d.inner.Resplit(ctx, split)
 	case d.path == "":
 		return nil, errors.New("the model's rows were split by time, and this data has no times: load it from its files")

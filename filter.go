@@ -2,8 +2,6 @@ package evenhand
 
 import (
 	"context"
-	"errors"
-	"math"
 	"slices"
 
 	"github.com/evenhand-go/evenhand/internal/kernel"
@@ -53,23 +51,19 @@ func (f *VectorFilter) Apply(ctx context.Context, v Vectors) (_ Vectors, err err
 	if rows*v.Dim != len(v.Data) || v.IDs != nil && len(v.IDs) != rows {
 		return Vectors{}, invalidf("%d numbers and %d ids do not make vectors of length %d", len(v.Data), len(v.IDs), v.Dim)
 	}
-	raw, err := f.model.Unfiltered(kernel.Matrix{Rows: rows, Cols: v.Dim, Data: slices.Clone(v.Data)})
+	raw, filtered, err := filterOutside(ctx, f.model, kernel.Matrix{Rows: rows, Cols: v.Dim, Data: slices.Clone(v.Data)})
 	if err != nil {
 		return Vectors{}, err
 	}
-	filtered, err := f.model.Apply(ctx, raw)
-	if err != nil {
-		return Vectors{}, err
-	}
-	if slices.ContainsFunc(filtered.Data, notFinite) {
-		return Vectors{}, errors.New("the vectors hold numbers too large to filter")
-	}
-	f.drift.See(v.IDs, raw, filtered)
-	f.zeros += model.CountZero(raw)
-	return Vectors{v.IDs, f.width, model.Exported(filtered, f.width).Data}, nil
+	return Vectors{v.IDs, f.width, f.see(v.IDs, raw, filtered).Data}, nil
 }
 
-func notFinite(x float32) bool { return !(math.Abs(float64(x)) <= math.MaxFloat32) }
+// see takes note of a block, and returns it as it is exported.
+func (f *VectorFilter) see(ids []string, raw, filtered kernel.Matrix) kernel.Matrix {
+	f.drift.See(ids, raw, filtered)
+	f.zeros += model.CountZero(raw)
+	return model.Exported(filtered, f.width)
+}
 
 // Check returns an error that wraps [ErrOtherTraining] if the vectors so far come
 // from another training, and otherwise whether they were enough to be sure.

@@ -5,8 +5,6 @@ import (
 	"context"
 
 	"github.com/evenhand-go/evenhand/internal/model"
-	"github.com/evenhand-go/evenhand/internal/parallel"
-	"github.com/evenhand-go/evenhand/internal/progress"
 	"github.com/evenhand-go/evenhand/internal/table"
 )
 
@@ -21,28 +19,13 @@ func (m *Model) Lists(ctx context.Context, d *Dataset, o RecommenderOptions) (_ 
 	if err != nil {
 		return nil, err
 	}
-	users := r.audience.Users.Len()
-	// A block of lists holds about a million items.
-	size := min(max(1<<20/min(r.options.K, m.inner.Items.Len()), 256), 1<<14)
-	block := func(ctx context.Context, i int) ([]List, error) {
-		return r.lists(ctx, i*size, min((i+1)*size, users))
-	}
 	columns := listColumns()
 	if r.origins[model.Average] > 0 {
 		columns = append(columns, table.Column{Name: "personalised", Kind: table.Whole})
 	}
 	return &Table{func(ctx context.Context) table.Sheet {
 		return table.Sheet{Columns: columns, Rows: func(add func([]table.Cell) error) error {
-			stage := progress.Begin(ctx, "recommend", users)
-			defer stage.End()
-			for i := range parallel.Chunks(users, size) {
-				lists, err := block(ctx, i)
-				if err := cmp.Or(err, ctx.Err(), addLists(lists, len(columns), add)); err != nil {
-					return err
-				}
-				stage.Advance(len(lists))
-			}
-			return nil
+			return r.eachList(ctx, newListWriter(len(columns), add))
 		}}
 	}, append(d.Files(), m.path, o.Available)}, nil
 }
@@ -51,9 +34,10 @@ func listColumns() []table.Column {
 	return []table.Column{{Name: "user"}, {Name: "rank", Kind: table.Whole}, {Name: "item"}, {Name: "score", Kind: table.Real}}
 }
 
-func addLists(lists []List, columns int, add func([]table.Cell) error) error {
+// newListWriter returns what adds a row for each item of a list.
+func newListWriter(columns int, add func([]table.Cell) error) func(List) error {
 	var row [5]table.Cell
-	for _, list := range lists {
+	return func(list List) error {
 		if row[0].Text, row[4].Number = list.User, 0; list.Personalised {
 			row[4].Number = 1
 		}
@@ -63,6 +47,6 @@ func addLists(lists []List, columns int, add func([]table.Cell) error) error {
 				return err
 			}
 		}
+		return nil
 	}
-	return nil
 }

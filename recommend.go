@@ -3,12 +3,14 @@ package evenhand
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"sync"
 
 	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/exposure"
 	"github.com/evenhand-go/evenhand/internal/metric"
 	"github.com/evenhand-go/evenhand/internal/model"
+	"github.com/evenhand-go/evenhand/internal/progress"
 	"github.com/evenhand-go/evenhand/internal/rank"
 	"github.com/evenhand-go/evenhand/internal/report"
 	"github.com/evenhand-go/evenhand/internal/rerank"
@@ -43,7 +45,11 @@ func (m *Model) Recommend(ctx context.Context, d *Dataset, k int) (_ []List, err
 	if err != nil {
 		return nil, err
 	}
-	return r.lists(ctx, 0, r.audience.Users.Len())
+	lists := make([]List, 0, r.audience.Users.Len())
+	if err := r.eachList(ctx, func(list List) error { lists = append(lists, list); return nil }); err != nil {
+		return nil, err
+	}
+	return lists, nil
 }
 
 // RecommenderOptions say which lists a [Recommender] gives.
@@ -115,27 +121,27 @@ func (m *Model) NewRecommender(ctx context.Context, d *Dataset, o RecommenderOpt
 	}
 	r.options.K = cmp.Or(o.K, DefaultK)
 	// Only lists leave out what is not available.
-	listing := inner
 	if o.Available != "" && inner.Scorer != nil {
-		if listing, err = r.onlyAvailable(ctx, d); err != nil {
+		if err := r.readAvailable(ctx, d); err != nil {
 			return nil, err
 		}
 	} else if balanced, _ := inner.Balanced(); balanced.Available > 0 && o.K > 0 {
 		warnf(ctx, "The model was balanced among %s available items, so without {{available}} its lists may be less even.", report.Count(balanced.Available))
 	}
+	listing := sync.OnceValue(func() scorer.Scorer { return scorer.Only(inner.Scorer, r.available) })
 	// No pool is used without a check that the model can fill it.
-	r.rankers.New = func() any { return scorer.NewRanker(listing.Scorer, 1) }
+	r.rankers.New = func() any { return scorer.NewRanker(listing(), 1) }
 	r.passes.New = func() any { return inner.Scorer.NewPass() }
 	r.predictors.New = func() any { p, _ := inner.NewPredictor(); return p }
 	r.foldIns.New = func() any { f, _ := inner.NewFoldIn(); return f }
-	if inner.Scorer != nil && !o.KeepSeen && (d.check() != nil || d.inner.Train.Len() == 0) {
+	if inner.Scorer != nil && !o.KeepSeen && (d.check() != nil || d.inner.Sizes()[0] == 0) {
 		warn(ctx, "With no interactions in {{data}}, a list may hold the user's own items, unless the caller excludes them.")
 	}
 	if d.check() != nil {
 		return r, nil
 	}
 	warnUnread(ctx, d.options, "here, since a user's history is all of their rows", "split", "split-by", "test-after")
-	if r.audience, err = listing.NewAudience(d.inner); err != nil {
+	if r.audience, err = inner.AudienceOf(ctx, d.inner, d.inner.Users, r.available); err != nil {
 		return nil, err
 	}
 	if warn(ctx, r.audience.Notes...); o.User != "" {
@@ -152,17 +158,15 @@ func (m *Model) NewRecommender(ctx context.Context, d *Dataset, o RecommenderOpt
 	return r, r.countExposure(d.inner)
 }
 
-// onlyAvailable returns a model that lists only the available items.
-func (r *Recommender) onlyAvailable(ctx context.Context, d *Dataset) (*model.Model, error) {
+func (r *Recommender) readAvailable(ctx context.Context, d *Dataset) error {
 	var encoding string
 	if d != nil {
 		encoding = d.options.Encoding
 	}
 	available, warnings, err := rerank.ReadAvailable(ctx, r.options.Available, encoding, r.model.Items)
 	warn(ctx, warnings...)
-	only := *r.model
-	only.Scorer, r.available = scorer.Only(only.Scorer, available), available
-	return &only, err
+	r.available = available
+	return err
 }
 
 func (r *Recommender) countOrigins(ctx context.Context) {
@@ -176,22 +180,28 @@ func (r *Recommender) countOrigins(ctx context.Context) {
 		warnf(ctx, "New users with no item that the model knows, who are taken for the average user and so not personalised: %s.", report.Count(n))
 	}
 	if n := r.origins[model.None]; n > 0 {
-		warnf(ctx, "Users who get no list: %s. They are not in the model, and %v.", report.Count(n), r.model.CanEncode())
+		warn(ctx, unlisted(n, r.model))
 	}
 }
 
-// lists returns those of the data's users from lo up to hi, on all cores.
-func (r *Recommender) lists(ctx context.Context, lo, hi int) ([]List, error) {
-	entries, err := r.audience.Lists(ctx, lo, hi, r.options.K, r.options.KeepSeen)
-	if err != nil {
-		return nil, err
-	}
-	lists := make([]List, len(entries))
-	for at := range lists {
-		origin := r.audience.Origin(lo + at)
-		lists[at] = r.list(r.audience.Users.At(lo+at), entries[at], origin == model.Stored || origin == model.Encoded)
-	}
-	return lists, nil
+func unlisted(users int, m *model.Model) string {
+	return fmt.Sprintf("Users who get no list: %s. They are not in the model, and %v.", report.Count(users), m.CanEncode())
+}
+
+// eachList hands visit the list of each user of the data.
+func (r *Recommender) eachList(ctx context.Context, visit func(List) error) error {
+	stage := progress.Begin(ctx, "recommend", r.audience.Users.Len())
+	defer stage.End()
+	return r.audience.EachLists(ctx, r.options.K, r.options.KeepSeen, func(first int, lists [][]rank.Entry) error {
+		for at, entries := range lists {
+			origin := r.audience.Origin(first + at)
+			if err := visit(r.list(r.audience.Users.At(first+at), entries, origin == model.Stored || origin == model.Encoded)); err != nil {
+				return err
+			}
+		}
+		stage.Advance(len(lists))
+		return ctx.Err()
+	})
 }
 
 func (r *Recommender) list(user string, entries []rank.Entry, personalised bool) List {

@@ -113,7 +113,7 @@ func Rerank(ctx context.Context, c *Candidates, d *Dataset, o RerankOptions) (_ 
 	r.warn(ctx, c.inner.Notes...)
 	r.users, r.data = c.inner.Users, d.inner
 	r.warnOfUnknownItems(ctx)
-	return r.run(ctx, c.inner.Lists.Held, nil)
+	return r.run(ctx, c.inner.Lists, nil)
 }
 
 // Rerank is the function [Rerank] on the model's own scores, for the users of d.
@@ -143,43 +143,49 @@ func (m *Model) Rerank(ctx context.Context, d *Dataset, o RerankOptions) (_ *Rer
 	} else if o.KeepSeen {
 		return r.run(ctx, candidates, nil)
 	}
-	return r.run(ctx, candidates, &source)
+	return r.run(ctx, candidates, m.inner)
 }
 
 // sourceOf returns the model's scores for those of d's users who can get a list.
 func (r *Reranking) sourceOf(ctx context.Context, m *Model, d *Dataset) (source rerank.Source, err error) {
-	data, err := d.splitAs(ctx, m)
-	if err != nil {
+	if r.data, err = d.splitAs(ctx, m); err != nil {
 		return source, err
 	}
-	everyone, err := m.inner.NewAudience(data)
+	audience, err := m.inner.AudienceOf(ctx, r.data, r.data.Users, nil)
 	if err != nil {
 		return source, err
 	}
 	var served []string
-	for u := range everyone.Users.Len() {
-		if everyone.Origin(u) != model.None {
-			served = append(served, everyone.Users.At(u))
+	for u := range audience.Users.Len() {
+		if audience.Origin(u) != model.None {
+			served = append(served, audience.Users.At(u))
 		}
 	}
-	if r.warn(ctx, everyone.Notes...); served == nil {
+	r.users, r.doc.Drawn = audience.Users, true
+	if r.warn(ctx, audience.Notes...); served == nil {
 		return source, errors.New("no user of the data is in the model, or can be fitted by it: check {{data}}")
-	} else if n := everyone.Users.Len() - len(served); n > 0 {
-		r.warn(ctx, fmt.Sprintf("Users who get no list: %s. They are not in the model, and %v.", report.Count(n), m.inner.CanEncode()))
+	} else if n := audience.Users.Len() - len(served); n > 0 {
+		r.warn(ctx, unlisted(n, m.inner))
+		r.users = dataset.NewIDs(served)
 	}
-	r.users, r.doc.Drawn = dataset.NewIDs(served), true
-	r.data = data.Align(r.users, nil)
-	audience, err := m.inner.NewAudience(r.data)
+	stored := r.data.Stored != nil
+	if !rerank.Spreads(len(served)) {
+		r.data, err = r.data.Fetch(ctx, r.users)
+	}
+	if err == nil && (r.users != audience.Users || stored && r.data.Stored == nil) {
+		audience, err = m.inner.AudienceOf(ctx, r.data, r.users, nil)
+	}
 	if err != nil {
 		return source, err
 	}
-	if source.Scorer = m.inner.Scorer; !r.options.KeepSeen {
-		source.Hidden = audience.History
-	}
+	return r.sourceFor(ctx, audience)
+}
+
+func (r *Reranking) sourceFor(ctx context.Context, audience *model.Audience) (rerank.Source, error) {
+	source, err := rerank.NewSource(ctx, audience, r.options.KeepSeen)
 	if len(r.options.Protect) > 0 {
 		source.Best = protectedCandidates
 	}
-	source.Vectors, err = audience.Vectors(ctx, 0, r.users.Len())
 	return source, err
 }
 
@@ -227,15 +233,22 @@ func (r *Reranking) warnOfUnknownItems(ctx context.Context) {
 	}
 }
 
-// run makes the lists. source is set if they hide the test rows.
-func (r *Reranking) run(ctx context.Context, candidates [][]rank.Entry, source *rerank.Source) (_ *Reranking, err error) {
+// run makes the lists. source is the candidates' model if they hide the test rows.
+func (r *Reranking) run(ctx context.Context, candidates rank.Lists, source *model.Model) (_ *Reranking, err error) {
+	r.tested = r.data.Sizes()[2] > 0
 	o := rerank.Options{BestEffort: r.options.BestEffort, Compared: r.compared()}
 	if r.doc.Method == byFAIR {
 		o.Alpha = cmp.Or(r.options.Alpha, defaultAlpha)
 	}
 	if len(r.options.Protect) > 0 {
+		if candidates, err = candidates.Gather(); err == nil {
+			r.data, err = r.data.Fetch(ctx, r.users)
+		}
+		if err != nil {
+			return nil, err
+		}
 		var warnings []string
-		o.Attributes, warnings, err = r.options.Labels.Estimate(ctx, r.data.Align(r.users, nil), rerank.BestItems(candidates), r.options.Protect, r.options.Seed)
+		o.Attributes, warnings, err = r.options.Labels.Estimate(ctx, r.data.Align(r.users, nil), rerank.BestItems(candidates.Held), r.options.Protect, r.options.Seed)
 		if r.warn(ctx, warnings...); err != nil {
 			return nil, err
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/evenhand-go/evenhand/internal/audit"
 	"github.com/evenhand-go/evenhand/internal/dataset"
+	"github.com/evenhand-go/evenhand/internal/model"
 	"github.com/evenhand-go/evenhand/internal/random"
 	"github.com/evenhand-go/evenhand/internal/rank"
 	"github.com/evenhand-go/evenhand/internal/report"
@@ -17,18 +18,14 @@ import (
 const comparedUsers = 30_000
 
 func (r *Reranking) compared() []int32 {
-	if r.data.Test.Len() == 0 && len(r.options.Protect) == 0 {
+	if !r.tested && len(r.options.Protect) == 0 {
 		return nil
 	}
-	users := make([]int32, r.users.Len())
-	for u := range users {
-		users[u] = int32(u)
-	}
-	return random.Thin(users, comparedUsers, random.NewStream(r.options.Seed, "compared users", 0))
+	return random.Thin(dataset.UpTo[int32](r.users.Len()), comparedUsers, random.NewStream(r.options.Seed, "compared users", 0))
 }
 
 // compare measures the accuracy, and the leak among the users whose labels were not seen.
-func (r *Reranking) compare(ctx context.Context, o rerank.Options, source *rerank.Source) error {
+func (r *Reranking) compare(ctx context.Context, o rerank.Options, source *model.Model) error {
 	var after [][]rank.Entry
 	for _, u := range o.Compared {
 		after = append(after, r.doc.Lists[u])
@@ -59,23 +56,31 @@ func (r *Reranking) compare(ctx context.Context, o rerank.Options, source *reran
 // plainLeak is the AUC past which lists are said to have fallen short.
 const plainLeak = 0.6
 
-func (r *Reranking) compareAccuracy(ctx context.Context, o rerank.Options, after [][]rank.Entry, source *rerank.Source) error {
+func (r *Reranking) compareAccuracy(ctx context.Context, o rerank.Options, after [][]rank.Entry, source *model.Model) (err error) {
 	lists, users := [2][][]rank.Entry{r.doc.Before, after}, o.Compared
-	if r.data.Test.Len() == 0 {
+	if !r.tested {
 		note(ctx, "Accuracy is not measured, since the data has no test rows.")
 		return nil
 	}
+	ids := r.idsOf(users)
+	if r.data, err = r.data.Fetch(ctx, ids); err != nil {
+		return err
+	}
 	if source != nil {
 		note(ctx, "The lists hide all of a user's rows, so accuracy is that of lists made in the same way that hide only the training rows.")
-		some := *source
-		some.Vectors, some.Hidden = source.Vectors.Gather(users), r.data.Align(r.idsOf(users), r.constraints.Items).Train
+		audience, err := source.AudienceOf(ctx, r.data, ids, nil)
+		if err != nil {
+			return err
+		}
+		some, err := r.sourceFor(ctx, audience)
+		if err != nil {
+			return err
+		}
+		some.Hidden = r.data.Align(ids, r.constraints.Items).Train
 		if o.Attributes.Rows > 0 {
 			o.Attributes = o.Attributes.Gather(users)
 		}
-		o.BestEffort, o.Compared = true, nil
-		for at := range int32(len(users)) {
-			o.Compared = append(o.Compared, at)
-		}
+		o.BestEffort, o.Compared = true, dataset.UpTo[int32](len(users))
 		candidates, err := some.Draw(ctx, r.constraints)
 		if err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/evenhand-go/evenhand/internal/dataset"
+	"github.com/evenhand-go/evenhand/internal/progress"
 	"github.com/evenhand-go/evenhand/internal/rank"
 	"github.com/evenhand-go/evenhand/internal/report"
 	"github.com/evenhand-go/evenhand/internal/rerank"
@@ -23,6 +24,8 @@ type Reranking struct {
 	users       *dataset.IDs
 	data        *dataset.Dataset
 	inputs      []string
+	// tested says that the data has test rows.
+	tested bool
 }
 
 func (r *Reranking) hasLists() bool { return r != nil && r.doc.Result != nil && r.doc.Lists != nil }
@@ -63,15 +66,14 @@ func (r *Reranking) Save(ctx context.Context, lists, prices string) (err error) 
 		return errors.New("there are no lists to save")
 	}
 	files := []table.Output{sheetFile(ctx, lists, table.Sheet{Columns: listColumns(), Rows: func(add func([]table.Cell) error) error {
-		var row [4]table.Cell
+		write := newListWriter(len(listColumns()), add)
+		stage := progress.Begin(ctx, "writing lists", len(r.doc.Lists))
+		defer stage.End()
 		for u, list := range r.doc.Lists {
-			row[0].Text = r.users.At(u)
-			for place, entry := range list {
-				row[1].Number, row[2].Text, row[3].Number = float64(place+1), r.constraints.Items.At(int(entry.Item)), float64(entry.Score)
-				if err := add(row[:]); err != nil {
-					return err
-				}
+			if err := write(r.list(u, list)); err != nil {
+				return err
 			}
+			stage.Advance(1)
 		}
 		return nil
 	}})}

@@ -14,7 +14,6 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/evenhand-go/evenhand/cluster/internal/temporal"
 	"github.com/evenhand-go/evenhand/internal/cli"
 	"github.com/evenhand-go/evenhand/internal/testenv"
 )
@@ -151,6 +150,19 @@ func TestJobsGiveWhatTheLocalCommandsDo(t *testing.T) {
 		const call = " recommend repaired.safetensors --data shop"
 		s.losingAWorker("evenhand-cluster" + call + " --shards 23 --out lists.csv")
 		s.same(s.read("lists.csv"), s.run("evenhand"+call))
+	})
+	s.apart("rerank", func(s site) {
+		const call = " rerank repaired.safetensors --data shop --balance groups --out "
+		s.losingAWorker("evenhand-cluster" + call + "far.csv")
+		s.run("evenhand" + call + "near.csv")
+		s.same(s.read("far.csv"), s.read("near.csv"))
+	})
+	s.apart("apply", func(s site) {
+		const call = " apply repaired.safetensors --data shop --refit --out "
+		s.start(s.command("evenhand-cluster worker"))
+		s.run("evenhand-cluster" + call + "far.tsv")
+		s.run("evenhand" + call + "near.tsv")
+		s.same(s.read("far.tsv"), s.read("near.tsv"))
 	})
 	s.apart("audit", func(s site) {
 		const call = " audit base.safetensors repaired.safetensors --data shop"

@@ -18,23 +18,16 @@ type Subject struct {
 	Between *model.Model
 }
 
-// Run audits the models on d, which need not be aligned with them. Given
-// parts, which must cover every user once, it only summarises them; the report
-// is the same either way.
-func Run(ctx context.Context, models []Subject, d *dataset.Dataset, o Options, parts ...*Part) (*Report, error) {
+// Run audits the models on d, which need not be aligned with them.
+func Run(ctx context.Context, models []Subject, d *dataset.Dataset, o Options) (*Report, error) {
 	p, err := newPlan(ctx, models, d, o)
 	if err != nil {
 		return nil, err
 	}
-	if len(parts) == 0 {
-		whole, err := p.measure(ctx, 0, Users(models))
-		if err != nil {
+	for _, s := range p.subjects {
+		if err := p.measure(ctx, s); err != nil {
 			return nil, err
 		}
-		parts = []*Part{whole}
-	}
-	if err := p.join(parts, Users(models)); err != nil {
-		return nil, err
 	}
 	report := newReport(p.subjects[0].data, p.Options, p.subjects[0].terms)
 	for i, s := range p.subjects {

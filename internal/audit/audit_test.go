@@ -15,6 +15,7 @@ import (
 	"github.com/evenhand-go/evenhand/internal/parallel"
 	"github.com/evenhand-go/evenhand/internal/scorer"
 	"github.com/evenhand-go/evenhand/internal/testenv"
+	"github.com/evenhand-go/evenhand/internal/testenv/testcluster"
 )
 
 var ratings = sync.OnceValue(func() *dataset.Dataset {
@@ -113,14 +114,10 @@ func TestFiguresOfModelsAndListsMatchBruteForce(t *testing.T) {
 func TestPartsAndThreadsChangeNothing(t *testing.T) {
 	d := ratings()
 	models := []Subject{{Name: "m", Model: trained(t, d)}}
-	part := func(lo, hi int) *Part { return testenv.Must(Measure(t.Context(), models, d, bothSidesAsked, lo, hi)) }
 	whole := testenv.Must(json.Marshal(testenv.Must(Run(parallel.WithThreads(t.Context(), 1), models, d, bothSidesAsked))))
-	joined := testenv.Must(json.Marshal(testenv.Must(Run(parallel.WithThreads(t.Context(), 3), models, d, bothSidesAsked, part(77, 600), part(0, 77)))))
+	joined := testenv.Must(json.Marshal(testenv.Must(Run(testcluster.Context(t, 7), models, d, bothSidesAsked))))
 	if string(whole) != string(joined) {
 		t.Errorf("in parts the audit is\n%s\nand whole\n%s", joined, whole)
-	}
-	if _, err := Run(t.Context(), models, d, bothSidesAsked, part(0, 77), part(78, 600)); err == nil {
-		t.Error("parts that leave out a user were taken")
 	}
 }
 

@@ -3,28 +3,18 @@ package audit
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/memory"
+	"github.com/evenhand-go/evenhand/internal/model"
 	"github.com/evenhand-go/evenhand/internal/parallel"
 	"github.com/evenhand-go/evenhand/internal/progress"
 	"github.com/evenhand-go/evenhand/internal/rank"
 	"github.com/evenhand-go/evenhand/internal/rerank"
 	"github.com/evenhand-go/evenhand/internal/scorer"
+	"github.com/evenhand-go/evenhand/internal/shard"
 )
-
-// Part is the per-user work of an audit for a range of users. It can be sent
-// with encoding/gob, and holds no attribute.
-type Part struct {
-	Lo, Hi int
-	// Plan tells the parts of one audit from those of another.
-	Plan   string
-	Models []Measured
-}
 
 // Measured is what one model made of a range of users.
 type Measured struct {
@@ -35,97 +25,76 @@ type Measured struct {
 	Lists, Served [][]int32
 }
 
-// Users returns the end of the range that the parts of an audit must cover.
-func Users(models []Subject) int {
-	n := 0
-	for _, s := range models {
-		n = max(n, s.Model.Users.Len())
+// measure predicts and ranks for a subject, here or on a cluster.
+func (p *plan) measure(ctx context.Context, s *subject) (err error) {
+	if shard.Of(ctx) != nil && s.Scorer != nil {
+		return p.measureInParts(ctx, s)
 	}
-	return n
+	if s.Predictions, err = s.predict(ctx); err != nil {
+		return err
+	}
+	return p.ranking(s).rank(ctx, s, &s.Measured)
 }
 
-// Measure predicts and ranks for the users from lo to hi in each model's own
-// order. A range may reach past a model's last user.
-func Measure(ctx context.Context, models []Subject, d *dataset.Dataset, o Options, lo, hi int) (*Part, error) {
-	if lo < 0 || hi < lo {
-		return nil, fmt.Errorf("%d to %d is not a range of users", lo, hi)
-	}
-	p, err := newPlan(ctx, models, d, o)
-	if err != nil {
-		return nil, err
-	}
-	return p.measure(ctx, lo, hi)
+// A measureOrder is a range of one subject's users, with none of their attributes.
+type measureOrder struct {
+	Side      model.ItemSide
+	Available shard.Ref[shard.Raw[bool]]
+	Vectors   shard.Raw[float32]
+	Rows      dataset.Piece
+	Ranked    []int32
+	Ranking   ranking
 }
 
-func (p *plan) key() string {
-	d := p.subjects[0].data
-	// The terms hold paths, which differ by machine. Of them, only the stock changes a part.
-	o := p.Options
-	o.Terms = rerank.Terms{}
-	key := fmt.Sprint(d.Fingerprint(), d.Valid.Len(), d.Test.Len(), o)
-	for _, s := range p.subjects {
-		key += fmt.Sprint(" ", s.Checksum, len(s.ranked))
-		if s.recommends() && s.terms.Available != nil {
-			key += fmt.Sprintf(" %x", sha256.Sum256(fmt.Append(nil, s.terms.Available)))
-		}
+var measurePart = shard.Define("measure", func(ctx context.Context, o measureOrder) (_ Measured, err error) {
+	s := &subject{data: o.Rows.Dataset(nil, ""), ranked: o.Ranked}
+	s.terms.Constraints = &rerank.Constraints{}
+	if s.Model, err = o.Side.Open(ctx, o.Vectors); err == nil {
+		s.terms.Available, err = shard.Shared(ctx, o.Available, shard.AsItIs)
 	}
-	return key
+	if err == nil {
+		s.Predictions, err = s.predict(ctx)
+	}
+	if err == nil {
+		err = o.Ranking.rank(ctx, s, &s.Measured)
+	}
+	return s.Measured, err
+})
+
+func (p *plan) measureInParts(ctx context.Context, s *subject) error {
+	var marked shard.Raw[bool]
+	if s.recommends() {
+		marked = s.terms.Available
+	}
+	side, err := s.Share(ctx, nil)
+	available, putErr := shard.Put(ctx, marked)
+	if err := cmp.Or(err, putErr); err != nil {
+		return err
+	}
+	firsts := shard.Of(ctx).Cut(s.Users.Len())
+	return measurePart.Map(ctx, len(firsts)-1, func(i int) measureOrder {
+		lo, hi := firsts[i], firsts[i+1]
+		o := measureOrder{Side: side, Available: available, Vectors: s.Vectors.Slice(lo, hi).Data, Rows: s.data.Piece(lo, hi), Ranking: p.ranking(s)}
+		for at, _ := slices.BinarySearch(s.ranked, int32(lo)); at < len(s.ranked) && int(s.ranked[at]) < hi; at++ {
+			o.Ranked = append(o.Ranked, s.ranked[at]-int32(lo))
+		}
+		return o
+	}, func(_ int, m Measured) error {
+		s.Measured = Measured{append(s.Predictions, m.Predictions...), append(s.Lists, m.Lists...), append(s.Served, m.Served...)}
+		return nil
+	})
 }
 
-func (p *plan) measure(ctx context.Context, lo, hi int) (*Part, error) {
-	part := &Part{Lo: lo, Hi: hi, Plan: p.key(), Models: make([]Measured, len(p.subjects))}
-	for i, s := range p.subjects {
-		lo, hi := min(lo, s.Users.Len()), min(hi, s.Users.Len())
-		var err error
-		if part.Models[i].Predictions, err = s.predict(ctx, lo, hi); err != nil {
-			return nil, err
-		}
-		from, _ := slices.BinarySearch(s.ranked, int32(lo))
-		to, _ := slices.BinarySearch(s.ranked, int32(hi))
-		if err := p.rank(ctx, s, s.ranked[from:to], &part.Models[i]); err != nil {
-			return nil, err
-		}
-	}
-	return part, nil
-}
-
-// join gives each subject the work of all parts.
-func (p *plan) join(parts []*Part, users int) error {
-	parts = slices.SortedFunc(slices.Values(parts), func(a, b *Part) int { return cmp.Or(a.Lo-b.Lo, a.Hi-b.Hi) })
-	next, key := 0, p.key()
-	for _, part := range parts {
-		if part.Plan != key || len(part.Models) != len(p.subjects) {
-			return errors.New("a part of the audit was measured with other models, data or options: measure it again")
-		}
-		if part.Lo != next {
-			return fmt.Errorf("the parts of the audit leave out or repeat users at %d", min(next, part.Lo))
-		}
-		next = part.Hi
-		for i, s := range p.subjects {
-			m := part.Models[i]
-			if len(parts) > 1 {
-				m = Measured{append(s.Predictions, m.Predictions...), append(s.Lists, m.Lists...), append(s.Served, m.Served...)}
-			}
-			s.Measured = m
-		}
-	}
-	if next < users {
-		return fmt.Errorf("the parts of the audit end at user %d of %d", next, users)
-	}
-	return nil
-}
-
-func (s *subject) predict(ctx context.Context, lo, hi int) ([]float32, error) {
+func (s *subject) predict(ctx context.Context) ([]float32, error) {
 	test := s.data.Test
 	if !s.predicts() || test.Value == nil {
 		return nil, nil
 	}
-	first := test.Start[lo]
-	predictions := memory.Large[float32](test.Start[hi] - first)
+	predictions := memory.Large[float32](test.Len())
 	passes := parallel.NewScratch(ctx, s.Scorer.NewPass)
-	return predictions, progress.For(ctx, "predicting", hi-lo, 256, func(worker, from, to int) {
-		for u := lo + from; u < lo+to; u++ {
-			s.predictFor(passes.Of(worker), u, test.Items(u), predictions[test.Start[u]-first:test.Start[u+1]-first])
+	return predictions, progress.For(ctx, "predicting", test.Users(), 256, func(worker, lo, hi int) {
+		for u := lo; u < hi; u++ {
+			s.predictFor(passes.Of(worker), u, test.Items(u), predictions[test.Start[u]:test.Start[u+1]])
 		}
 	})
 }
@@ -152,14 +121,30 @@ func (o Options) hidden(d *dataset.Dataset) (audited, served []dataset.Rows) {
 // rankedAtOnce bounds the memory of ranking, and paces its progress.
 const rankedAtOnce = 2048
 
-func (p *plan) rank(ctx context.Context, s *subject, users []int32, into *Measured) error {
+// A ranking says which lists are made.
+type ranking struct {
+	// K is the length of a served list, and Longest that of an audited one.
+	K, Longest       int
+	KeepSeen, Serves bool
+}
+
+func (p *plan) ranking(s *subject) ranking {
+	if len(s.ranked) == 0 {
+		return ranking{}
+	}
+	return ranking{
+		K: p.K, Longest: min(slices.Max(append([]int{p.K}, p.MoreK...)), s.Items.Len()), KeepSeen: p.KeepSeen,
+		Serves: (p.Balance != "" || len(p.subjects) > 1) && !p.Skip.Served || len(p.targets) > 0 && p.probesLists(),
+	}
+}
+
+func (p ranking) rank(ctx context.Context, s *subject, into *Measured) error {
+	users, longest, serves := s.ranked, p.Longest, p.Serves
 	if len(users) == 0 {
 		return nil
 	}
 	stage := progress.Begin(ctx, "ranking", len(users))
 	defer stage.End()
-	longest := min(slices.Max(append([]int{p.K}, p.MoreK...)), s.Items.Len())
-	serves := (p.Balance != "" || len(p.subjects) > 1) && !p.Skip.Served || len(p.targets) > 0 && p.probesLists()
 	depth := longest
 	if serves {
 		// Nearly every served list is among these, which spares a second ranking.
@@ -192,8 +177,8 @@ func (p *plan) rank(ctx context.Context, s *subject, users []int32, into *Measur
 
 // serve returns the lists that recommend gives, from the best depth items
 // outside the training rows.
-func (p *plan) serve(ctx context.Context, s *subject, stocked scorer.Scorer, users []int32, tops [][]rank.Entry, depth int) ([][]int32, error) {
-	_, hidden := p.hidden(s.data)
+func (p ranking) serve(ctx context.Context, s *subject, stocked scorer.Scorer, users []int32, tops [][]rank.Entry, depth int) ([][]int32, error) {
+	_, hidden := Options{KeepSeen: p.KeepSeen}.hidden(s.data)
 	served := make([][]int32, len(users))
 	rankers := parallel.NewScratch(ctx, func() *scorer.Ranker { return scorer.NewRanker(stocked, 1) })
 	return served, parallel.For(ctx, len(users), 64, func(worker, lo, hi int) {

@@ -13,8 +13,7 @@ import (
 	"github.com/evenhand-go/evenhand/internal/scorer"
 )
 
-// A plan says who is measured. It depends on the models, the data and the
-// options alone, so every machine of a sharded audit makes the same one.
+// A plan says who is measured.
 type plan struct {
 	Options
 	// source is the data before it was aligned with any model.

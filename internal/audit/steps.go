@@ -116,9 +116,9 @@ func (p *plan) steps(ctx context.Context, from, to *subject) ([]Step, error) {
 		s.sampled, s.ranked = to.sampled, to.sampled
 		plain := plan{Options: p.Options}
 		plain.Skip.Served, plain.MoreK = true, nil
-		err = plain.rank(ctx, s, s.ranked, &s.Measured)
+		err = plain.ranking(s).rank(ctx, s, &s.Measured)
 	} else {
-		s.Predictions, err = s.predict(ctx, 0, s.Users.Len())
+		s.Predictions, err = s.predict(ctx)
 	}
 	if err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -34,20 +35,7 @@ it. The others keep their vectors, unless --refit is given.`,
   evenhand apply fair.safetensors --data new-users.csv --out vectors.csv`,
 		Args: oneModel,
 		RunE: a.action(func(ctx context.Context, args []string) error {
-			m, err := evenhand.LoadModel(args[0])
-			if err == nil && (data.path != "" || o.ItemVectors != "" && data.options.Items != "") {
-				o.Data, err = a.loadData(ctx, data, m.Kind())
-			}
-			if err != nil {
-				return err
-			}
-			for _, name := range setting.Given(data.options) {
-				if o.Data == nil && name != "encoding" {
-					a.warn(fmt.Sprintf("--%s has no effect without --data.", name))
-				}
-			}
-			o.Encoding = data.options.Encoding
-			return a.show(m.Apply(ctx, out, o))
+			return a.spread(ctx, filepath.Dir(out), func(ctx context.Context) error { return a.apply(ctx, args[0], data, o, out) })
 		}),
 	}
 	bind(cmd, mainSection, &o.UserFiles)
@@ -61,4 +49,21 @@ it. The others keep their vectors, unless --refit is given.`,
 	}
 	cmd.MarkFlagsMutuallyExclusive("user-vectors", "refit")
 	return cmd
+}
+
+func (a *app) apply(ctx context.Context, path string, data dataFlags, o evenhand.ApplyOptions, out string) error {
+	m, err := evenhand.LoadModel(path)
+	if err == nil && (data.path != "" || o.ItemVectors != "" && data.options.Items != "") {
+		o.Data, err = a.loadData(ctx, data, m.Kind())
+	}
+	if err != nil {
+		return err
+	}
+	for _, name := range setting.Given(data.options) {
+		if o.Data == nil && name != "encoding" {
+			a.warn(fmt.Sprintf("--%s has no effect without --data.", name))
+		}
+	}
+	o.Encoding = data.options.Encoding
+	return a.show(m.Apply(ctx, out, o))
 }

@@ -42,7 +42,7 @@ need the inputs, and the --shared folder, at the same paths as the command has t
   evenhand-cluster sweep /mnt/shared/grid.yaml --out /mnt/shared/grid`
 	c.Bind(root.PersistentFlags())
 	root.PersistentFlags().StringVar(&a.cluster.shared, "shared", "", "folder that all machines share (default: that of the output, or the working folder; a worker takes jobs in any)")
-	byUser := []*cobra.Command{a.recommendCommand(), a.auditCommand()}
+	byUser := []*cobra.Command{a.recommendCommand(), a.rerankCommand(), a.applyCommand(), a.auditCommand()}
 	for _, cmd := range byUser {
 		cmd.Flags().IntVar(&a.cluster.shards, "shards", 0, "number of parts to cut the users into (default: one per 20,000 users, and 16 at least)")
 	}

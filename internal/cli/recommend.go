@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/evenhand-go/evenhand"
+	"github.com/evenhand-go/evenhand/internal/shard"
 	"github.com/evenhand-go/evenhand/internal/table"
 )
 
@@ -48,11 +49,14 @@ func (a *app) recommend(ctx context.Context, path string, data dataFlags, o even
 	if err != nil {
 		return err
 	}
-	d, err := a.loadData(ctx, data, m.Kind())
-	if err != nil {
-		return err
-	}
 	return a.spread(ctx, filepath.Dir(out), func(ctx context.Context) error {
+		if o.User != "" {
+			ctx = shard.With(ctx, nil) // One list is no work for a cluster.
+		}
+		d, err := a.loadData(ctx, data, m.Kind())
+		if err != nil {
+			return err
+		}
 		lists, err := m.Lists(ctx, d, o)
 		if err != nil {
 			return err

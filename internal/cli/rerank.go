@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -32,7 +33,9 @@ What cannot be met is named, with exit code 3 and no lists, unless --best-effort
 		Example: `  evenhand rerank --candidates scored.parquet --data shop --balance seller --floor 0.5 --cap 0.08 --k 10 --out lists.parquet
   evenhand rerank model.safetensors --data ml-1m --protect gender --out lists.csv`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: a.action(func(ctx context.Context, args []string) error { return a.rerank(ctx, args, f) }),
+		RunE: a.action(func(ctx context.Context, args []string) error {
+			return a.spread(ctx, filepath.Dir(f.out), func(ctx context.Context) error { return a.rerank(ctx, args, f) })
+		}),
 	}
 	cmd.Flags().StringVar(&f.candidates, "candidates", "", "table of user, item and score, in place of a model")
 	f.data.bind(cmd)

@@ -28,7 +28,7 @@ func (d *Dataset) Align(users, items *IDs) *Dataset {
 	to, _ := d.Items.Match(items)
 	for p, part := range out.Parts() {
 		dropped += part.Len()
-		if *part = part.reindexed(from, to); d.narrowed != nil {
+		if *part = part.Reindexed(from, to); d.narrowed != nil {
 			dropped += d.narrowed.Parts()[p].Len()
 			*part = Merge(*part, d.narrowed.reindexed(p, from, to))
 		}
@@ -54,9 +54,9 @@ func (d *Dataset) NoteMismatch(mismatch string) {
 	}
 }
 
-// reindexed gives user u the rows of user from[u], with item i renamed to[i].
+// Reindexed gives user u the rows of user from[u], with item i renamed to[i].
 // Either may be -1.
-func (r Rows) reindexed(from, to []int32) Rows {
+func (r Rows) Reindexed(from, to []int32) Rows {
 	size, inOrder := 0, true
 	for _, old := range from {
 		if old >= 0 {

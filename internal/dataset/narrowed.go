@@ -53,5 +53,5 @@ func (n *narrowed) reindexed(p int, from, to []int32) Rows {
 		}
 		return list
 	}
-	return n.Parts()[p].reindexed(through(from, n.users), through(n.items, to))
+	return n.Parts()[p].Reindexed(through(from, n.users), through(n.items, to))
 }

@@ -21,6 +21,8 @@ type Audience struct {
 	model   *Model
 	// stored holds each user's row of the model's vectors, or -1.
 	stored []int32
+	// kept is set if a cluster has the histories, of which History then holds only the starts.
+	kept *storedHistories
 }
 
 // NewAudience returns the users of d as m's audience.
@@ -28,13 +30,22 @@ func (m *Model) NewAudience(d *dataset.Dataset) (*Audience, error) {
 	if m.Scorer == nil {
 		return nil, ErrNoItems
 	}
-	aligned := d.Align(d.Users, m.Items)
-	stored, _ := d.Users.Match(m.Users)
+	return m.audienceOf(d, d.Users), nil
+}
+
+func (m *Model) audienceOf(d *dataset.Dataset, users *dataset.IDs) *Audience {
+	aligned := d.Align(users, m.Items)
+	stored, _ := users.Match(m.Users)
 	history := aligned.All()
-	if d.Feedback == dataset.Implicit && m.Task != scorer.Ranking {
-		history.Value = nil // Counts are no ratings.
+	if !m.readsValues(d) {
+		history.Value = nil
 	}
-	return &Audience{Users: d.Users, History: history, Notes: aligned.Notes[len(d.Notes):], model: m, stored: stored}, nil
+	return &Audience{Users: users, History: history, Notes: aligned.Notes[len(d.Notes):], model: m, stored: stored}
+}
+
+// readsValues is false where the values are counts, and the model wants ratings.
+func (m *Model) readsValues(d *dataset.Dataset) bool {
+	return d.Feedback != dataset.Implicit || m.Task == scorer.Ranking
 }
 
 // Origin says where the vector behind a list came from.
@@ -59,12 +70,14 @@ func (a *Audience) Origin(u int) Origin {
 		return Stored
 	case a.model.CanEncode() != nil:
 		return None
-	case len(a.History.Items(u)) == 0:
+	case !a.hasHistory(u):
 		return Average
 	default:
 		return Encoded
 	}
 }
+
+func (a *Audience) hasHistory(u int) bool { return a.History.Start[u+1] > a.History.Start[u] }
 
 // Lists returns the best k items of the users from lo to hi, without their own
 // items unless keepSeen is set. Scores are those of ListScore.
@@ -113,7 +126,7 @@ func (a *Audience) Refitted() *Audience {
 	refitted := *a
 	refitted.stored = slices.Clone(a.stored)
 	for u := range refitted.stored {
-		if len(a.History.Items(u)) > 0 {
+		if a.hasHistory(u) {
 			refitted.stored[u] = -1
 		}
 	}

@@ -70,6 +70,9 @@ func (f *FoldIn) Vector(items []int32, values []float32) []float32 {
 
 // Average returns the mean user vector, which ranks without personalisation.
 func (m *Model) Average() []float32 {
+	if m.average != nil {
+		return m.average
+	}
 	sums := make([]float64, m.Vectors.Cols)
 	for u := range m.Vectors.Rows {
 		for j, v := range m.Vectors.Row(u) {

@@ -38,6 +38,8 @@ type Model struct {
 	StandardErrors []float32
 	// calibration is read through Calibrated.
 	calibration *Calibration
+	// average is set where Vectors holds only some of the users.
+	average []float32
 	// Checksum names the file that the model was loaded from.
 	Checksum string
 }

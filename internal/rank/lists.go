@@ -36,16 +36,18 @@ type Lists struct {
 	Parts []shard.Ref[Packed]
 	// Firsts has each part's first user, and then the number of users.
 	Firsts []int
+	// Sizes counts each user's entries in the Parts.
+	Sizes []int32
 }
 
 // Gather returns the lists in memory.
-func (l Lists) Gather() ([][]Entry, error) {
+func (l Lists) Gather() (Lists, error) {
 	for _, ref := range l.Parts {
 		part, err := ref.Get()
 		if err != nil {
-			return nil, err
+			return l, err
 		}
 		l.Held = append(l.Held, part.Lists()...)
 	}
-	return l.Held, nil
+	return Lists{Held: l.Held}, nil
 }

@@ -8,11 +8,13 @@ import (
 
 	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/kernel"
+	"github.com/evenhand-go/evenhand/internal/model"
 	"github.com/evenhand-go/evenhand/internal/parallel"
 	"github.com/evenhand-go/evenhand/internal/progress"
 	"github.com/evenhand-go/evenhand/internal/random"
 	"github.com/evenhand-go/evenhand/internal/rank"
 	"github.com/evenhand-go/evenhand/internal/scorer"
+	"github.com/evenhand-go/evenhand/internal/shard"
 )
 
 const (
@@ -32,6 +34,22 @@ type Source struct {
 	Hidden dataset.Rows
 	// Best is the least number of a user's best items to draw.
 	Best int
+	// Stored, if set, has its users with a cluster, and stands in for Scorer,
+	// Vectors and, unless KeepSeen is set, Hidden.
+	Stored   *model.Audience
+	KeepSeen bool
+}
+
+// NewSource returns the scores of an audience, each of whom has a vector.
+func NewSource(ctx context.Context, a *model.Audience, keepSeen bool) (source Source, err error) {
+	if a.Firsts() != nil {
+		return Source{Stored: a, KeepSeen: keepSeen}, nil
+	}
+	if source.Scorer = a.Scorer(); !keepSeen {
+		source.Hidden = a.History
+	}
+	source.Vectors, err = a.Vectors(ctx, 0, a.History.Users())
+	return source, err
 }
 
 // An itemSet is the available items that have one set of groups.
@@ -49,37 +67,78 @@ type drawer struct {
 	// prices holds each item's, and earlier the candidates of the last draw, the list first.
 	prices  []float32
 	earlier [][]rank.Entry
+	// first is the first user's place among all.
+	first int
 }
 
+type drawOrder struct {
+	// source is used here, and the rest on a worker.
+	source   Source
+	Part     model.AudiencePart
+	KeepSeen bool
+	Best     int
+	// Prices are the groups', after the first draw.
+	Prices []float64
+}
+
+var drawPass = definePass("draw", replaces, func(p *Problem, ctx context.Context, o drawOrder) (_ bool, err error) {
+	d := drawer{Source: o.source, constraints: p.constraints, earlier: p.Candidates, first: p.first}
+	if d.Scorer == nil {
+		audience, err := o.Part.Open(ctx)
+		if err == nil {
+			d.Source, err = NewSource(ctx, audience, o.KeepSeen)
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	if d.findSets(); o.Prices != nil {
+		d.prices = ItemPrices(p.Groups, nil, o.Prices)
+	}
+	d.Scorer, d.Best = scorer.Only(d.Scorer, p.constraints.Available), o.Best
+	return true, d.draw(ctx)
+})
+
 // Draw returns enough candidates for the constraints, whose Items are the source's.
-func (source Source) Draw(ctx context.Context, c *Constraints) ([][]rank.Entry, error) {
-	d, rounds := drawer{Source: source, constraints: c, earlier: make([][]rank.Entry, source.Vectors.Rows)}, draws
-	if d.Scorer = scorer.Only(d.Scorer, c.Available); d.findSets() {
+func (source Source) Draw(ctx context.Context, c *Constraints) (lists rank.Lists, err error) {
+	rounds := draws
+	if (&drawer{constraints: c}).findSets() {
 		rounds = 1
 	}
-	stage := progress.Begin(ctx, "drawing candidates", rounds)
-	defer stage.End()
-	for round := 1; ; round++ {
-		candidates, err := d.draw(ctx)
-		if stage.Advance(1); err != nil || round == rounds {
-			return candidates, err
-		}
-		p, err := newProblem(ctx, candidates, c)
-		if err != nil {
-			return nil, err
-		}
-		s, err := newSolver(ctx, p, c)
-		if err != nil {
-			return nil, err
-		}
-		attempts := s.attempts()
-		b := attempts[len(attempts)-1]
-		prices, err := s.findPrices(ctx, b, b.fixed)
-		if err != nil {
-			return nil, err
-		}
-		d.prices, d.earlier = ItemPrices(s.Groups, nil, prices), s.Candidates
+	if lists.Held = make([][]rank.Entry, source.Vectors.Rows); source.Stored != nil {
+		firsts := source.Stored.Firsts()
+		lists = rank.Lists{Firsts: firsts, Parts: make([]shard.Ref[rank.Packed], len(firsts)-1), Sizes: make([]int32, source.Stored.Users.Len())}
 	}
+	p, err := problemOf(ctx, lists, c)
+	var prices []float64
+	for round := 1; err == nil; round++ {
+		err = drawPass.runEach(ctx, p, func(part int) drawOrder {
+			o := drawOrder{source: source, KeepSeen: source.KeepSeen, Best: source.Best, Prices: prices}
+			if source.Stored != nil {
+				o.Part = source.Stored.Part(part)
+			}
+			return o
+		}, nil)
+		if err != nil || round == rounds {
+			return p.lists(), err
+		}
+		p, prices, err = priced(ctx, p.lists(), c)
+	}
+	return lists, err
+}
+
+// priced returns the problem of some candidates, ranked by the prices that it finds.
+func priced(ctx context.Context, candidates rank.Lists, c *Constraints) (*Problem, []float64, error) {
+	p, err := newProblem(ctx, candidates, c)
+	if err != nil {
+		return nil, nil, err
+	}
+	s, err := newSolver(ctx, p)
+	if err != nil {
+		return nil, nil, err
+	}
+	prices, err := s.widestPrices(ctx)
+	return p, prices, err
 }
 
 // findSets reports whether one draw can hold every item that could be listed.
@@ -114,12 +173,13 @@ func (d *drawer) findSets() (whole bool) {
 	return useful <= allUseful
 }
 
-func (d *drawer) draw(ctx context.Context) ([][]rank.Entry, error) {
-	candidates, items := make([][]rank.Entry, d.Vectors.Rows), len(d.constraints.Groups.Of)
+// draw replaces the earlier candidates.
+func (d *drawer) draw(ctx context.Context) error {
+	candidates, items := d.earlier, len(d.constraints.Groups.Of)
 	pickers := parallel.NewScratch(ctx, func() *picker {
 		return &picker{drawer: d, pass: d.Scorer.NewPass(), scores: kernel.NewMatrix(drawBlock, items), block: make([]float32, drawBlock*scorer.ItemBlock), taken: make([]bool, items)}
 	})
-	return candidates, parallel.For(ctx, len(candidates), drawBlock, func(worker, lo, hi int) {
+	return progress.For(ctx, "drawing candidates", len(candidates), drawBlock, func(worker, lo, hi int) {
 		p := pickers.Of(worker)
 		for first := 0; first < items; first += scorer.ItemBlock {
 			width := min(scorer.ItemBlock, items-first)
@@ -174,7 +234,7 @@ func (p *picker) pick(user int, scores []float32) []rank.Entry {
 	}
 	for at, set := range p.sets {
 		// The golden ratio spreads a set's turns evenly over the users.
-		_, turn := math.Modf(float64(user)*(math.Phi-1) + random.Unit(random.Mix(uint64(at))))
+		_, turn := math.Modf(float64(p.first+user)*(math.Phi-1) + random.Unit(random.Mix(uint64(at))))
 		offered, limited := int(set.offered+turn), set.useful < len(set.items)
 		if offered == 0 && !limited {
 			continue

@@ -35,8 +35,8 @@ func TestDrawnCandidatesDoAsWellAsAllItems(t *testing.T) {
 		drawn := testenv.Must(source.Draw(t.Context(), in.Constraints))
 		got, want := testenv.Must(Run(t.Context(), drawn, in.Constraints, Options{})), testenv.Must(Run(t.Context(), in.copied(), in.Constraints, Options{}))
 		score, met := in.recount(got.Lists)
-		if lost, least := want.Score.Before-score, want.Score.Before-want.Score.After; !got.Met || !met || got.Short > 0 || lost > 1.01*least || len(drawn[0]) > items/4 {
-			t.Errorf("%+v: %d candidates lose %g where all lose %g: %q", c, len(drawn[0]), lost, least, got.Unmet)
+		if lost, least := want.Score.Before-score, want.Score.Before-want.Score.After; !got.Met || !met || got.Short > 0 || lost > 1.01*least || len(drawn.Held[0]) > items/4 {
+			t.Errorf("%+v: %d candidates lose %g where all lose %g: %q", c, len(drawn.Held[0]), lost, least, got.Unmet)
 		}
 	}
 }

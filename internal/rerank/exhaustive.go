@@ -70,7 +70,7 @@ func (s *swapper) options(user int, budget *int) []option {
 // it got to the end. No lists within the bounds then score more than s's.
 func (s *swapper) exhaust() bool {
 	n, budget := len(s.prices), fewLists
-	if n > fewGroups || slices.ContainsFunc(s.fixed, func(price float64) bool { return price != 0 }) {
+	if n > fewGroups || Spreads(len(s.Candidates)) || slices.ContainsFunc(s.fixed, func(price float64) bool { return price != 0 }) {
 		return false
 	}
 	// rest[user] is what that user and the later ones can add: the least and most

@@ -117,7 +117,7 @@ func (f *fairRanker) rank(list []rank.Entry, failing []int64) []rank.Entry {
 		}
 		for _, group := range f.tested {
 			if f.held[group] < f.counts[group][slot] && !slices.Contains(failed, group) {
-				failed, failing[group] = append(failed, group), failing[group]+wholeSlot
+				failed, failing[group] = append(failed, group), failing[group]+1
 			}
 		}
 	}
@@ -126,7 +126,7 @@ func (f *fairRanker) rank(list []rank.Entry, failing []int64) []rank.Entry {
 			f.held[group] = 0
 		}
 	}
-	return slices.Clone(list[:length])
+	return list[:length]
 }
 
 // fairCounts returns the minimum counts of each group, and the groups that have any.
@@ -143,6 +143,28 @@ func (c *Constraints) fairCounts(alpha float64) (counts [][]int, tested []int32)
 	return counts, tested
 }
 
+type fairTest struct {
+	Counts [][]int
+	Tested []int32
+}
+
+type fairLists struct {
+	Lists rank.Packed
+	// Failing counts the lists that fail each group.
+	Failing []int64
+}
+
+var fairPass = definePass("fair", reads, func(p *Problem, ctx context.Context, test fairTest) (fairLists, error) {
+	c, lists := p.constraints, make([][]rank.Entry, len(p.Candidates))
+	failing, err := p.sumByGroup(ctx, len(c.Min), func(failing []int64, lo, hi int) {
+		ranker := fairRanker{p, test.Counts, test.Tested, cmp.Or(c.MaxPerGroup, len(c.Weights)), make([]int, len(c.Min))}
+		for user := lo; user < hi; user++ {
+			lists[user] = ranker.rank(p.Candidates[user], failing)
+		}
+	})
+	return fairLists{rank.Pack(lists), failing}, err
+})
+
 func (r *Result) rankFairly(ctx context.Context, p *Problem, alpha float64) error {
 	c := r.constraints
 	if group := slices.IndexFunc(c.Max, func(most float64) bool { return most < 1 }); group >= 0 {
@@ -153,12 +175,10 @@ func (r *Result) rankFairly(ctx context.Context, p *Problem, alpha float64) erro
 		return fmt.Errorf("{{method}} fair would change no list: a top %d with no item of a group passes its test for a share of %s, the highest floor. "+
 			"Use {{method}} prices, or raise {{k}}, the floor or {{alpha}}", r.K, Percent(slices.Max(c.Min)))
 	}
-	r.Lists = make([][]rank.Entry, len(p.Candidates))
-	failing, err := p.sumByGroup(ctx, len(c.Min), func(failing []int64, lo, hi int) {
-		ranker := fairRanker{p, counts, tested, cmp.Or(c.MaxPerGroup, r.K), make([]int, len(c.Min))}
-		for user := lo; user < hi; user++ {
-			r.Lists[user] = ranker.rank(p.Candidates[user], failing)
-		}
+	failing := make([]int64, len(c.Min))
+	err := fairPass.run(ctx, p, fairTest{counts, tested}, func(part fairLists) {
+		r.addLists(part.Lists)
+		addTo(failing, part.Failing)
 	})
 	if err != nil {
 		return err

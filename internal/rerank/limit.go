@@ -22,16 +22,20 @@ type listLimit struct {
 	doubt []float64
 }
 
-// limitLists lets no list hold more than most items of one of the groups. The
-// candidates are sorted.
-func (p *Problem) limitLists(ctx context.Context, groups, most int) error {
+// limitLists lets no list hold more than MaxPerGroup items of one of the groups.
+// The candidates are sorted.
+func (p *Problem) limitLists(ctx context.Context) error {
+	if slices.ContainsFunc(p.Groups, func(of []int32) bool { return len(of) > 1 }) {
+		p.limit = &listLimit{p.constraints.MaxPerGroup, make([]int, len(p.Candidates)), make([]float64, len(p.Candidates))}
+	}
+	return limitPass.run(ctx, p, true, nil)
+}
+
+var limitPass = definePass("limit", replaces, func(p *Problem, ctx context.Context, _ bool) (bool, error) {
 	// Of items with the same groups, only the best can be of use.
 	classes, class := groupSets(p.Groups)
-	overlap := slices.ContainsFunc(p.Groups, func(of []int32) bool { return len(of) > 1 })
-	if overlap {
-		p.limit = &listLimit{most, make([]int, len(p.Candidates)), make([]float64, len(p.Candidates))}
-	}
-	return parallel.For(ctx, len(p.Candidates), userGrain, func(_, lo, hi int) {
+	groups, most, overlap := len(p.constraints.Min), p.constraints.MaxPerGroup, p.limit != nil
+	return true, parallel.For(ctx, len(p.Candidates), userGrain, func(_, lo, hi int) {
 		counts, packer := make([]int, classes), p.newPacker(groups)
 		for user := lo; user < hi; user++ {
 			list, kept := p.Candidates[user], 0
@@ -49,7 +53,7 @@ func (p *Problem) limitLists(ctx context.Context, groups, most int) error {
 			}
 		}
 	})
-}
+})
 
 // groupSets numbers the distinct sets of groups, and returns each item's.
 func groupSets(groups [][]int32) (sets int, of []int32) {
@@ -146,7 +150,7 @@ func (k *packer) bestFirst() {
 }
 
 func (k *packer) search() {
-	k.steps, k.upper, k.taken = max(2*len(k.slots), packingSteps/len(k.Candidates)), math.Inf(-1), k.taken[:0]
+	k.steps, k.upper, k.taken = max(2*len(k.slots), packingSteps/(len(k.Candidates)+k.others)), math.Inf(-1), k.taken[:0]
 	k.open[0] = k.open[0][:0]
 	for place := range k.list {
 		k.open[0] = append(k.open[0], place)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/evenhand-go/evenhand/internal/parallel"
 	"github.com/evenhand-go/evenhand/internal/rank"
+	"github.com/evenhand-go/evenhand/internal/shard"
 )
 
 // A want is a group's wish to gain exposure, or to lose some.
@@ -55,10 +56,35 @@ func (s *shortlist) trim() {
 
 // nearest returns for each want about sizes[want] users, the nearest first.
 func (p *Problem) nearest(ctx context.Context, prices []float64, sizes []int) ([][]int32, error) {
-	r := p.newRanking(prices)
+	all := make([]shortlist, len(sizes))
+	err := nearestPass.run(ctx, p, wanted{prices, sizes}, func(part []shard.Raw[nearUser]) {
+		for w, users := range part {
+			all[w].size, all[w].users = sizes[w], append(all[w].users, users...)
+			all[w].trim()
+		}
+	})
+	found, last := make([][]int32, len(sizes)), make([]int32, len(p.Candidates))
+	for w := range found {
+		for _, near := range all[w].users {
+			if last[near.user] != int32(w+1) {
+				last[near.user], found[w] = int32(w+1), append(found[w], near.user)
+			}
+		}
+	}
+	return found, err
+}
+
+type wanted struct {
+	Prices []float64
+	Sizes  []int
+}
+
+// nearestPass returns for each want some users, among whom are the nearest.
+var nearestPass = definePass("nearest", reads, func(p *Problem, ctx context.Context, in wanted) ([]shard.Raw[nearUser], error) {
+	r := p.newRanking(in.Prices)
 	parts := parallel.NewScratch(ctx, func() []shortlist {
-		lists := make([]shortlist, len(sizes))
-		for w, size := range sizes {
+		lists := make([]shortlist, len(in.Sizes))
+		for w, size := range in.Sizes {
 			lists[w] = shortlist{size: size, beyond: math.MaxFloat32}
 		}
 		return lists
@@ -70,21 +96,14 @@ func (p *Problem) nearest(ctx context.Context, prices []float64, sizes []int) ([
 			p.offer(parts.Of(worker), user, keys)
 		}
 	})
-	found, last := make([][]int32, len(sizes)), make([]int, len(p.Candidates))
-	for w := range found {
-		all := shortlist{size: sizes[w]}
-		for worker := range min(parallel.Threads(ctx), parallel.Chunks(len(p.Candidates), userGrain)) {
-			all.users = append(all.users, parts.Of(worker)[w].users...)
-		}
-		all.trim()
-		for _, near := range all.users {
-			if last[near.user] != w+1 {
-				last[near.user], found[w] = w+1, append(found[w], near.user)
-			}
+	found := make([]shard.Raw[nearUser], len(in.Sizes))
+	for worker := range min(parallel.Threads(ctx), parallel.Chunks(len(p.Candidates), userGrain)) {
+		for w, list := range parts.Of(worker) {
+			found[w] = append(found[w], list.users...)
 		}
 	}
 	return found, err
-}
+})
 
 // offer adds a user to the shortlists of the wants that a swap could meet.
 func (p *Problem) offer(lists []shortlist, user int, keys []float32) {
@@ -105,7 +124,7 @@ func (p *Problem) offer(lists []shortlist, user int, keys []float32) {
 			if gains := &lists[wantOf(group, true)]; weights[slot] < weights[0] && keys[slot-1]-keys[place] < gains.beyond {
 				for above := slot - 1; above >= 0; above-- {
 					if weights[above] > weights[slot] && p.swaps(user, above, place, group) {
-						gains.offer(gap(above, place), user)
+						gains.offer(gap(above, place), p.first+user)
 						break
 					}
 				}
@@ -123,7 +142,7 @@ func (p *Problem) offer(lists []shortlist, user int, keys []float32) {
 					least = gap(place, below)
 				}
 			}
-			losses.offer(least, user)
+			losses.offer(least, p.first+user)
 		}
 	}
 }

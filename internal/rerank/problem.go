@@ -43,6 +43,16 @@ type Problem struct {
 	only []int32
 	// slots holds the result of weights for each length that occurs.
 	slots [][]int64
+
+	constraints *Constraints
+	// widest is the greatest range of one user's scores.
+	widest float64
+	// store is set if a cluster has the candidates. Candidates then holds only
+	// those that hold has fetched, and sizes counts everyone's.
+	store *store
+	sizes []int32
+	// On a worker, first is the part's first user, and others counts those of the other parts.
+	first, others int
 }
 
 func (p *Problem) groupsOf(item int32) []int32 {
@@ -56,6 +66,9 @@ func (p *Problem) groupsOf(item int32) []int32 {
 func (p *Problem) length(user int) int {
 	if p.limit != nil {
 		return p.limit.lengths[user]
+	}
+	if p.store != nil {
+		return min(len(p.Weights), int(p.sizes[user]))
 	}
 	return min(len(p.Weights), len(p.Candidates[user]))
 }

@@ -53,9 +53,7 @@ func (s *solver) protected(ctx context.Context, attributes kernel.Matrix) (*solv
 	prices, spread := kernel.NewMatrix(len(s.Groups), attributes.Cols), Spread(scored)
 	adjusted := make([][]rank.Entry, len(scored))
 	for turn := range protectTurns {
-		attempts := s.attempts()
-		b := attempts[len(attempts)-1]
-		groupPrices, err := s.findPrices(ctx, b, b.fixed)
+		groupPrices, err := s.widestPrices(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -78,11 +76,11 @@ func (s *solver) protected(ctx context.Context, attributes kernel.Matrix) (*solv
 				adjusted[user][place].Score -= kernel.Dot(attributes.Row(user), prices.Row(int(c.Item)))
 			}
 		}
-		p, err := newProblem(ctx, adjusted, c)
+		p, err := newProblem(ctx, rank.Lists{Held: adjusted}, c)
 		if err != nil {
 			return nil, err
 		}
-		if s, err = newSolver(ctx, p, c); err != nil {
+		if s, err = newSolver(ctx, p); err != nil {
 			return nil, err
 		}
 	}

@@ -7,7 +7,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/kernel"
+	"github.com/evenhand-go/evenhand/internal/memory"
 	"github.com/evenhand-go/evenhand/internal/parallel"
 	"github.com/evenhand-go/evenhand/internal/rank"
 )
@@ -18,15 +20,25 @@ type Options struct {
 	Alpha float64
 	// BestEffort asks for lists even if they cannot meet the constraints.
 	BestEffort bool
-	// Attributes, unless empty, holds a centred row per user that lists must not give away.
+	// Attributes, unless empty, holds a centred row per user that lists must not give
+	// away. The candidates must then be held.
 	Attributes kernel.Matrix
 	// Compared are the users whose lists are wanted as they were, too.
 	Compared []int32
 }
 
+// Spreads reports whether a cluster's passes pay for this many users. Fewer are
+// searched for hundreds of short rounds, with no sample to start from.
+func Spreads(users int) bool { return users >= sampledFrom }
+
 // Run makes each user's list. It reorders the candidates, which are distinct and
 // finite and index c.Items, and their order changes no result.
-func Run(ctx context.Context, candidates [][]rank.Entry, c *Constraints, o Options) (*Result, error) {
+func Run(ctx context.Context, candidates rank.Lists, c *Constraints, o Options) (_ *Result, err error) {
+	if !Spreads(len(candidates.Sizes)) {
+		if candidates, err = candidates.Gather(); err != nil {
+			return nil, err
+		}
+	}
 	p, err := newProblem(ctx, candidates, c)
 	if err != nil {
 		return nil, err
@@ -47,14 +59,26 @@ func Run(ctx context.Context, candidates [][]rank.Entry, c *Constraints, o Optio
 }
 
 // newProblem drops the candidates that are not available, and sorts the rest, best first.
-func newProblem(ctx context.Context, candidates [][]rank.Entry, c *Constraints) (*Problem, error) {
-	p := &Problem{Candidates: slices.Clone(candidates), Groups: c.Groups.Of, Weights: c.Weights}
-	err := parallel.For(ctx, len(candidates), userGrain, func(_, lo, hi int) {
+func newProblem(ctx context.Context, candidates rank.Lists, c *Constraints) (*Problem, error) {
+	p, err := problemOf(ctx, candidates, c)
+	if err == nil {
+		err = sortPass.run(ctx, p, true, func(widest float64) { p.widest = max(p.widest, widest) })
+	}
+	if p.weigh(); err == nil && p.total() == 0 {
+		err = errors.New("no user has a candidate that can be listed in a slot with any weight")
+	}
+	p.widest = cmp.Or(p.widest, 1)
+	return p, err
+}
+
+var sortPass = definePass("sort", replaces, func(p *Problem, ctx context.Context, _ bool) (widest float64, err error) {
+	available := p.constraints.Available
+	err = parallel.For(ctx, len(p.Candidates), userGrain, func(_, lo, hi int) {
 		var sorter rank.Sorter
 		for user := lo; user < hi; user++ {
-			list, kept := candidates[user], 0
+			list, kept := p.Candidates[user], 0
 			for place, entry := range list {
-				if c.Available == nil || c.Available[entry.Item] {
+				if available == nil || available[entry.Item] {
 					list[place], list[kept], kept = list[kept], entry, kept+1
 				}
 			}
@@ -62,15 +86,20 @@ func newProblem(ctx context.Context, candidates [][]rank.Entry, c *Constraints) 
 			sorter.Sort(p.Candidates[user])
 		}
 	})
-	if p.weigh(); err == nil && p.total() == 0 {
-		err = errors.New("no user has a candidate that can be listed in a slot with any weight")
+	for _, list := range p.Candidates {
+		if len(list) > 0 {
+			widest = max(widest, float64(list[0].Score)-float64(list[len(list)-1].Score))
+		}
 	}
-	return p, err
-}
+	return widest, err
+})
 
 func (r *Result) rankByPrices(ctx context.Context, p *Problem, o Options) error {
-	c, scored := r.constraints, slices.Clone(p.Candidates)
-	s, err := newSolver(ctx, p, c)
+	var scored [][]rank.Entry
+	if o.Attributes.Rows > 0 {
+		scored = slices.Clone(p.Candidates)
+	}
+	s, err := newSolver(ctx, p)
 	if err != nil {
 		return err
 	}
@@ -87,7 +116,7 @@ func (r *Result) rankByPrices(ctx context.Context, p *Problem, o Options) error 
 	if err != nil {
 		return err
 	}
-	if r.Lists, err = s.shown(ctx); err != nil {
+	if err := showPass.run(ctx, s.Problem, true, r.addLists); err != nil {
 		return err
 	}
 	for user := 0; o.Attributes.Rows > 0 && user < len(r.Lists); user++ {
@@ -105,36 +134,36 @@ func (r *Result) rankByPrices(ctx context.Context, p *Problem, o Options) error 
 	return nil
 }
 
-// shown returns the lists in the order of their ranks. Of slots with one weight,
-// the earlier gets the better score.
-func (p *Problem) shown(ctx context.Context) ([][]rank.Entry, error) {
-	k := 0
+func (r *Result) addLists(part rank.Packed) { r.Lists = append(r.Lists, part.Lists()...) }
+
+// showPass returns the lists in the order of their ranks.
+var showPass = definePass("show", reads, func(p *Problem, ctx context.Context, _ bool) (shown rank.Packed, _ error) {
+	size := 0
 	for user := range p.Candidates {
-		k = max(k, p.length(user))
+		shown.Lengths, size = append(shown.Lengths, int32(p.length(user))), size+p.length(user)
 	}
-	lists, room := make([][]rank.Entry, len(p.Candidates)), make([]rank.Entry, k*len(p.Candidates))
+	shown.Entries = memory.Large[rank.Entry](size)
+	lists := shown.Lists()
 	descends := slices.IsSortedFunc(p.Weights, func(a, b float64) int { return cmp.Compare(b, a) })
-	return lists, parallel.For(ctx, len(lists), userGrain, func(_, lo, hi int) {
+	return shown, parallel.For(ctx, len(lists), userGrain, func(_, lo, hi int) {
 		for user := lo; user < hi; user++ {
-			weights := p.weights(user)
-			list := append(room[user*k:user*k:(user+1)*k], p.Candidates[user][:len(weights)-1]...)
+			list, weights := lists[user], p.weights(user)
+			copy(list, p.Candidates[user])
+			// Of slots with one weight, the earlier gets the better score.
 			for first, end := 0, 1; first < len(list); end++ {
 				if end == len(list) || weights[end] != weights[first] {
 					slices.SortFunc(list[first:end], byScore)
 					first = end
 				}
 			}
-			if lists[user] = list; descends {
+			if descends {
 				continue
 			}
-			ranks := make([]int, len(list))
-			for slot := range ranks {
-				ranks[slot] = slot
-			}
+			ranks := dataset.UpTo[int](len(list))
 			slices.SortStableFunc(ranks, func(a, b int) int { return cmp.Compare(p.Weights[b], p.Weights[a]) })
 			for slot, entry := range slices.Clone(list) {
 				list[ranks[slot]] = entry
 			}
 		}
 	})
-}
+})

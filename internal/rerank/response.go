@@ -8,6 +8,7 @@ import (
 	"github.com/evenhand-go/evenhand/internal/parallel"
 	"github.com/evenhand-go/evenhand/internal/random"
 	"github.com/evenhand-go/evenhand/internal/rank"
+	"github.com/evenhand-go/evenhand/internal/shard"
 )
 
 // A group's window is cut into bins, two to each halving of the move.
@@ -90,7 +91,7 @@ func (r *ranking) keys(buffer []float32, user int) []float32 {
 		keys[j] = c.Score + userScale*items[c.Item].price
 	}
 	for j := 0; r.noise != 0 && j < len(list); j++ {
-		hash := uint64(user) << 32
+		hash := uint64(r.first+user) << 32
 		for _, group := range r.groupsOf(list[j].Item) {
 			hash = random.Mix(hash + uint64(group) + 1)
 		}
@@ -102,6 +103,23 @@ func (r *ranking) keys(buffer []float32, user int) []float32 {
 // respond ranks every user's candidates by score plus price, and returns each
 // group's response to moves within its window. Nil windows ask only for exposure.
 func (p *Problem) respond(ctx context.Context, prices, windows []float64) ([]response, error) {
+	sums := make([]response, len(prices))
+	return sums, respondPass.run(ctx, p, round{prices, windows}, func(part shard.Raw[response]) { addResponses(sums, part) })
+}
+
+type round struct{ Prices, Windows []float64 }
+
+func addResponses(sums, parts []response) {
+	for group := range parts {
+		sum, part := &sums[group], &parts[group]
+		sum.exposure += part.exposure
+		addTo(sum.gain[:], part.gain[:])
+		addTo(sum.loss[:], part.loss[:])
+	}
+}
+
+var respondPass = definePass("respond", reorders, func(p *Problem, ctx context.Context, in round) (shard.Raw[response], error) {
+	prices, windows := in.Prices, in.Windows
 	r := p.newRanking(prices)
 	r.perWindow = make([]float32, len(prices))
 	for group, window := range windows {
@@ -127,16 +145,10 @@ func (p *Problem) respond(ctx context.Context, prices, windows []float64) ([]res
 	})
 	sums := parts.Of(0)
 	for worker := 1; worker < min(parallel.Threads(ctx), parallel.Chunks(len(p.Candidates), userGrain)); worker++ {
-		for group, part := range parts.Of(worker) {
-			sums[group].exposure += part.exposure
-			for bin := range bins {
-				sums[group].gain[bin] += part.gain[bin]
-				sums[group].loss[bin] += part.loss[bin]
-			}
-		}
+		addResponses(sums, parts.Of(worker))
 	}
 	return sums, err
-}
+})
 
 // add counts one user's ranked candidates.
 func (r *ranking) add(sums []response, user int, keys []float32) {

@@ -74,6 +74,9 @@ type Group struct {
 
 func newResult(ctx context.Context, p *Problem, c *Constraints, o Options) (*Result, error) {
 	r := &Result{K: len(c.Weights), Users: len(p.Candidates), Groups: []Group{}, constraints: c, unit: slices.Max(c.Weights)}
+	if err := p.hold(ctx, o.Compared); err != nil {
+		return r, err
+	}
 	for _, user := range o.Compared {
 		r.Before = append(r.Before, slices.Clone(p.Candidates[user][:p.length(int(user))]))
 	}

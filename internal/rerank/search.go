@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/evenhand-go/evenhand/internal/progress"
 	"github.com/evenhand-go/evenhand/internal/rank"
 )
 
@@ -44,13 +45,18 @@ type planner interface {
 // size has to suit the scale or the shape of the scores.
 func (p *Problem) Search(ctx context.Context, goal Goal, start []float64, tolerance float64) ([]float64, float64, error) {
 	p.weigh()
-	n, spread := len(start), Spread(p.Candidates)
+	spread, err := p.spread(ctx)
+	if err != nil {
+		return nil, 0, err
+	}
+	n, stage := len(start), progress.IfLong(ctx, "finding prices", maxRounds)
+	defer stage.End()
 	prices, best, exposure := slices.Clone(start), start, make([]float64, n)
 	windows, gains, last := slices.Repeat([]float64{cmp.Or(p.window, spread)}, n), slices.Repeat([]float64{1}, n), make([]float64, n)
 	least, mark, stale := math.Inf(1), math.Inf(1), 0
 	for range maxRounds {
 		responses, err := p.respond(ctx, prices, windows)
-		if err != nil {
+		if stage.Advance(1); err != nil {
 			return nil, 0, err
 		}
 		for group := range responses {
@@ -87,7 +93,7 @@ func (p *Problem) Search(ctx context.Context, goal Goal, start []float64, tolera
 		}
 		goal.Constrain(prices)
 	}
-	_, err := p.respond(ctx, best, nil)
+	_, err = p.respond(ctx, best, nil)
 	return best, least, err
 }
 
@@ -106,7 +112,7 @@ func nextGain(gain, rest float64) float64 {
 // scores differ, or 1 if there are none.
 func Spread(candidates [][]rank.Entry) float64 {
 	var ranges []float64
-	for user := 0; user < len(candidates); user += 1 + len(candidates)/1024 {
+	for _, user := range spreadUsers(len(candidates)) {
 		low, high := math.Inf(1), math.Inf(-1)
 		for _, c := range candidates[user] {
 			low, high = min(low, float64(c.Score)), max(high, float64(c.Score))
@@ -120,4 +126,16 @@ func Spread(candidates [][]rank.Entry) float64 {
 	}
 	slices.Sort(ranges)
 	return ranges[len(ranges)/2]
+}
+
+func spreadUsers(all int) (users []int32) {
+	for user := 0; user < all; user += 1 + all/1024 {
+		users = append(users, int32(user))
+	}
+	return users
+}
+
+func (p *Problem) spread(ctx context.Context) (float64, error) {
+	err := p.hold(ctx, spreadUsers(len(p.Candidates)))
+	return Spread(p.Candidates), err
 }

@@ -1,7 +1,6 @@
 package rerank
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -21,14 +20,12 @@ const (
 // A solver finds the best lists within the constraints.
 type solver struct {
 	*Problem
-	constraints *Constraints
 	// groups counts the constraints' groups. The problem may have one more, for
 	// the items that are in none.
 	groups int
 	// start is the lists with no prices, and least and most each group's reach.
 	start       tally
 	least, most []float64
-	widest      float64
 	// single says that each item is in just one group of the problem.
 	single bool
 }
@@ -42,10 +39,11 @@ type solution struct {
 }
 
 // newSolver takes over p, whose candidates are sorted.
-func newSolver(ctx context.Context, p *Problem, c *Constraints) (s *solver, err error) {
-	s = &solver{Problem: p, constraints: c, groups: len(c.Min), widest: p.widestRange()}
+func newSolver(ctx context.Context, p *Problem) (s *solver, err error) {
+	c := p.constraints
+	s = &solver{Problem: p, groups: len(c.Min)}
 	if c.MaxPerGroup > 0 && c.MaxPerGroup < len(p.Weights) {
-		if err := p.limitLists(ctx, s.groups, c.MaxPerGroup); err != nil {
+		if err := p.limitLists(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -56,6 +54,9 @@ func newSolver(ctx context.Context, p *Problem, c *Constraints) (s *solver, err 
 				p.only[item] = of[0]
 			}
 			p.Groups[item] = p.groupsOf(int32(item))
+		}
+		if err := p.shareItems(ctx); err != nil {
+			return nil, err
 		}
 	}
 	if p.weigh(); p.limit != nil {
@@ -113,6 +114,13 @@ func (s *solver) attempts() (all []*bounds) {
 	return all
 }
 
+// widestPrices returns those of the last attempt, and leaves the candidates ranked by them.
+func (s *solver) widestPrices(ctx context.Context) ([]float64, error) {
+	attempts := s.attempts()
+	b := attempts[len(attempts)-1]
+	return s.findPrices(ctx, b, b.fixed)
+}
+
 // solve leaves the lists first among the candidates.
 func (s *solver) solve(ctx context.Context) (found solution, err error) {
 	for _, b := range s.attempts() {
@@ -122,17 +130,6 @@ func (s *solver) solve(ctx context.Context) (found solution, err error) {
 		}
 	}
 	return found, err
-}
-
-// widestRange returns that of the scores of one user, whose candidates are sorted.
-func (p *Problem) widestRange() float64 {
-	var widest float64
-	for _, list := range p.Candidates {
-		if len(list) > 0 {
-			widest = max(widest, float64(list[0].Score)-float64(list[len(list)-1].Score))
-		}
-	}
-	return cmp.Or(widest, 1)
 }
 
 // within finds the best lists within some bounds, and reports whether it met all that can be.
@@ -157,7 +154,11 @@ func (s *solver) within(ctx context.Context, b *bounds) (found solution, met boo
 		}
 	}
 	best.exposure = slices.Clone(best.exposure)
-	swapper := s.newSwapper(b, found.prices, priced)
+	spread, err := s.spread(ctx)
+	if err != nil {
+		return found, false, err
+	}
+	swapper := s.newSwapper(b, found.prices, priced, spread)
 	if err := swapper.meetBounds(ctx, lightPenalty*swapper.spread); err != nil {
 		return found, false, err
 	}
@@ -199,10 +200,17 @@ func (s *solver) dualBound(b *bounds, prices []float64, best tally, reached []fl
 
 // findPrices leaves the candidates ranked by the prices.
 func (p *Problem) findPrices(ctx context.Context, b *bounds, start []float64) (prices []float64, err error) {
-	groups, spread := float64(len(start)), Spread(p.Candidates)
+	spread, err := p.spread(ctx)
+	if err != nil {
+		return nil, err
+	}
+	groups := float64(len(start))
 	tolerance := min(groups/4, float64(len(p.Candidates))/150)
 	if len(p.Candidates) >= sampledFrom {
-		sample := p.sample()
+		sample, err := p.sample(ctx)
+		if err != nil {
+			return nil, err
+		}
 		sample.weigh()
 		if start, err = sample.findPrices(ctx, b.scaled(sample.total()/p.total()), start); err != nil {
 			return nil, err
@@ -241,22 +249,12 @@ func (p *Problem) findPrices(ctx context.Context, b *bounds, start []float64) (p
 // refine searches among the candidates near the lists, from prices that are nearly
 // right, and then among all.
 func (p *Problem) refine(ctx context.Context, b *bounds, prices []float64, tolerance float64) (_ []float64, err error) {
-	near, r := *p, p.newRanking(prices)
-	if near.Candidates = make([][]rank.Entry, len(p.Candidates)); p.limit == nil {
-		err = parallel.For(ctx, len(p.Candidates), userGrain, func(_, lo, hi int) {
-			var keys []float32
-			for user := lo; user < hi; user++ {
-				list, k := p.Candidates[user], p.length(user)
-				keys = r.keys(keys, user)
-				promote(list, keys, k)
-				for place, cut := k, k-1; place < len(list); place++ {
-					if keys[cut]-keys[place] < float32(p.window) {
-						list[k], list[place], k = list[place], list[k], k+1
-					}
-				}
-				near.Candidates[user] = list[:k]
-			}
-		})
+	if near := *p; p.limit == nil {
+		if p.store == nil {
+			near.Candidates = slices.Clone(p.Candidates)
+		}
+		near.sizes = slices.Clone(p.sizes)
+		err = narrowPass.run(ctx, &near, prices, nil)
 		if err == nil {
 			prices, _, err = near.Search(ctx, b, prices, tolerance/2)
 		}
@@ -267,6 +265,25 @@ func (p *Problem) refine(ctx context.Context, b *bounds, prices []float64, toler
 	}
 	return prices, err
 }
+
+// narrowPass cuts each user's candidates to the list and those within the window of it.
+var narrowPass = definePass("narrow", reorders, func(p *Problem, ctx context.Context, prices []float64) (bool, error) {
+	r := p.newRanking(prices)
+	return true, parallel.For(ctx, len(p.Candidates), userGrain, func(_, lo, hi int) {
+		var keys []float32
+		for user := lo; user < hi; user++ {
+			list, k := p.Candidates[user], p.length(user)
+			keys = r.keys(keys, user)
+			promote(list, keys, k)
+			for place, cut := k, k-1; place < len(list); place++ {
+				if keys[cut]-keys[place] < float32(p.window) {
+					list[k], list[place], k = list[place], list[k], k+1
+				}
+			}
+			p.Candidates[user] = list[:k]
+		}
+	})
+})
 
 // oftenTied reports whether a tenth of some users' scores repeat another of theirs.
 func oftenTied(candidates [][]rank.Entry) bool {
@@ -292,17 +309,21 @@ func (p *Problem) total() (total float64) {
 }
 
 // sample returns the problem of one user in each sampleStride. It shares their candidates.
-func (p *Problem) sample() *Problem {
-	few := *p
-	few.Candidates = make([][]rank.Entry, len(p.Candidates)/sampleStride)
-	if p.limit != nil {
-		few.limit = &listLimit{p.limit.most, make([]int, len(few.Candidates)), make([]float64, len(few.Candidates))}
+func (p *Problem) sample(ctx context.Context) (*Problem, error) {
+	users := make([]int32, len(p.Candidates)/sampleStride)
+	for at := range users {
+		users[at] = int32(at*sampleStride + int(random.Mix(uint64(at))%sampleStride))
 	}
-	for at := range few.Candidates {
-		user := at*sampleStride + int(random.Mix(uint64(at))%sampleStride)
+	few := *p
+	few.Candidates, few.store, few.sizes = make([][]rank.Entry, len(users)), nil, nil
+	if p.limit != nil {
+		few.limit = &listLimit{p.limit.most, make([]int, len(users)), make([]float64, len(users))}
+	}
+	err := p.hold(ctx, users)
+	for at, user := range users {
 		if few.Candidates[at] = p.Candidates[user]; p.limit != nil {
 			few.limit.lengths[at] = p.limit.lengths[user]
 		}
 	}
-	return &few
+	return &few, err
 }

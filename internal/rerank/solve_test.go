@@ -56,12 +56,7 @@ func (in instance) limited(floor, most float64) instance {
 	return in
 }
 
-func (in instance) copied() (all [][]rank.Entry) {
-	for _, list := range in.candidates {
-		all = append(all, slices.Clone(list))
-	}
-	return all
-}
+func (in instance) copied() rank.Lists { return rank.Lists{Held: rank.Pack(in.candidates).Lists()} }
 
 // recount returns the score of some lists, and whether they meet the constraints.
 func (in instance) recount(lists [][]rank.Entry) (score float64, met bool) {
@@ -167,7 +162,7 @@ func TestListsMeetTheLimitsCloseToTheBound(t *testing.T) {
 			continue
 		}
 		shuffled := in.copied()
-		for _, list := range shuffled {
+		for _, list := range shuffled.Held {
 			slices.Reverse(list)
 		}
 		if other := testenv.Must(Run(parallel.WithThreads(t.Context(), 3), shuffled, in.Constraints, Options{})); !reflect.DeepEqual(r, other) {

@@ -48,8 +48,8 @@ type swapper struct {
 	chains  chainSearch
 }
 
-func (p *Problem) newSwapper(b *bounds, prices []float64, now tally) *swapper {
-	s := &swapper{Problem: p, bounds: b, prices: prices, exposure: now.exposure, score: now.score, spread: Spread(p.Candidates), stale: true}
+func (p *Problem) newSwapper(b *bounds, prices []float64, now tally, spread float64) *swapper {
+	s := &swapper{Problem: p, bounds: b, prices: prices, exposure: now.exposure, score: now.score, spread: spread, stale: true}
 	s.negligible = 1e-9 * s.spread
 	s.chains = chainSearch{swapper: s, latest: make([]int, 2*len(prices)), moved: make([]float64, len(prices))}
 	return s
@@ -143,7 +143,9 @@ func (s *swapper) refresh(ctx context.Context) (err error) {
 	for group, need := range needs {
 		sizes[wantOf(int32(group), need > 0)] += min(int(8*math.Abs(need)), len(s.Candidates))
 	}
-	s.near, err = s.nearest(ctx, s.prices, sizes)
+	if s.near, err = s.nearest(ctx, s.prices, sizes); err == nil {
+		err = s.hold(ctx, s.near...)
+	}
 	s.changed, s.stale = make([]bool, len(s.Candidates)), false
 	s.work += len(s.Candidates) * len(s.Weights)
 	return err

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/evenhand-go/evenhand/internal/parallel"
+	"github.com/evenhand-go/evenhand/internal/shard"
 )
 
 // A tally sums up the lists that the candidates start with. All is in slots.
@@ -24,24 +25,46 @@ func inSlots(sums []int64) []float64 {
 }
 
 // sumByGroup adds up what visit adds to n sums for each user.
-func (p *Problem) sumByGroup(ctx context.Context, n int, visit func(sums []int64, lo, hi int)) ([]float64, error) {
+func (p *Problem) sumByGroup(ctx context.Context, n int, visit func(sums []int64, lo, hi int)) ([]int64, error) {
 	parts := parallel.NewScratch(ctx, func() []int64 { return make([]int64, n) })
 	err := parallel.For(ctx, len(p.Candidates), userGrain, func(worker, lo, hi int) { visit(parts.Of(worker), lo, hi) })
 	sums := parts.Of(0)
 	for worker := 1; worker < parallel.Threads(ctx); worker++ {
-		for at, part := range parts.Of(worker) {
-			sums[at] += part
-		}
+		addTo(sums, parts.Of(worker))
 	}
-	return inSlots(sums), err
+	return sums, err
+}
+
+func addTo(sums, part []int64) {
+	for at, n := range part {
+		sums[at] += n
+	}
 }
 
 func (p *Problem) tally(ctx context.Context, groups int) (t tally, err error) {
-	scores := make([]float64, parallel.Chunks(len(p.Candidates), userGrain))
-	sums, err := p.sumByGroup(ctx, groups+1, func(sums []int64, lo, hi int) {
-		score := 0.0
+	sums := make([]int64, groups+1)
+	err = tallyPass.run(ctx, p, groups, func(part tallied) {
+		addTo(sums, part.Sums)
+		for _, score := range part.Scores {
+			t.score += score
+		}
+	})
+	slots := inSlots(sums)
+	t.exposure, t.total = slots[:groups], slots[groups]
+	return t, err
+}
+
+// tallied has a score for each user, since only whole numbers add up the same in any grouping.
+type tallied struct {
+	Sums   []int64
+	Scores shard.Raw[float64]
+}
+
+var tallyPass = definePass("tally", reads, func(p *Problem, ctx context.Context, groups int) (t tallied, err error) {
+	t.Scores = make([]float64, len(p.Candidates))
+	t.Sums, err = p.sumByGroup(ctx, groups+1, func(sums []int64, lo, hi int) {
 		for user := lo; user < hi; user++ {
-			weights := p.weights(user)
+			weights, score := p.weights(user), 0.0
 			for slot, c := range p.Candidates[user][:len(weights)-1] {
 				sums[groups] += weights[slot]
 				score += float64(weights[slot]) * float64(c.Score)
@@ -49,24 +72,26 @@ func (p *Problem) tally(ctx context.Context, groups int) (t tally, err error) {
 					sums[group] += weights[slot]
 				}
 			}
+			t.Scores[user] = score / wholeSlot
 		}
-		scores[lo/userGrain] = score / wholeSlot
 	})
-	for _, score := range scores {
-		t.score += score
-	}
-	t.exposure, t.total = sums[:groups], sums[groups]
 	return t, err
-}
+})
 
 // reach returns the least and the most exposure that each group could have if
 // nothing else mattered.
 func (p *Problem) reach(ctx context.Context, groups int) (least, most []float64, err error) {
+	sums := make([]int64, 2*groups)
+	err = reachPass.run(ctx, p, groups, func(part []int64) { addTo(sums, part) })
+	return inSlots(sums[:groups]), inSlots(sums[groups:]), err
+}
+
+var reachPass = definePass("reach", reads, func(p *Problem, ctx context.Context, groups int) ([]int64, error) {
 	perList := len(p.Weights)
 	if p.limit != nil {
 		perList = p.limit.most
 	}
-	sums, err := p.sumByGroup(ctx, 2*groups, func(sums []int64, lo, hi int) {
+	return p.sumByGroup(ctx, 2*groups, func(sums []int64, lo, hi int) {
 		counts, present := make([]int, groups), []int32(nil)
 		for user := lo; user < hi; user++ {
 			list, weights := p.Candidates[user], p.weights(user)
@@ -92,8 +117,7 @@ func (p *Problem) reach(ctx context.Context, groups int) (least, most []float64,
 			present = present[:0]
 		}
 	})
-	return sums[:groups], sums[groups:], err
-}
+})
 
 // grain returns the greatest common divisor of the slots' weights, and the
 // lightest that is not 0.

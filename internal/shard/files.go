@@ -41,6 +41,9 @@ type Ref[T any] struct {
 	Offset int64
 }
 
+// boxed lets gob take any value, a nil or a pointer too.
+type boxed[T any] struct{ Value T }
+
 // Get reads the value.
 func (r Ref[T]) Get() (value T, err error) {
 	file, err := os.Open(r.Path)
@@ -48,13 +51,14 @@ func (r Ref[T]) Get() (value T, err error) {
 		return value, err
 	}
 	defer file.Close()
-	if err := gob.NewDecoder(io.NewSectionReader(file, r.Offset, math.MaxInt64-r.Offset)).Decode(&value); err != nil {
+	var box boxed[T]
+	if err := gob.NewDecoder(io.NewSectionReader(file, r.Offset, math.MaxInt64-r.Offset)).Decode(&box); err != nil {
 		return value, fmt.Errorf("%s: %w", r.Path, err)
 	}
-	return value, nil
+	return box.Value, nil
 }
 
-// Remove deletes the value's file, and so any other value in it.
+// Remove deletes the value's file, if there is one, and so any other value in it.
 func (r Ref[T]) Remove() { _ = os.Remove(r.Path) } // What is left goes with the job's folder.
 
 // A Spill is a file of values that are read one by one. Its name is new each
@@ -85,7 +89,7 @@ func (s *Spill[T]) Write(data []byte) (int, error) {
 // Put adds a value, which can be read once s is closed.
 func (s *Spill[T]) Put(value T) (Ref[T], error) {
 	ref := Ref[T]{s.file.Name(), s.size}
-	return ref, gob.NewEncoder(s).Encode(&value)
+	return ref, gob.NewEncoder(s).Encode(&boxed[T]{value})
 }
 
 // Close ends the file.

@@ -5,6 +5,7 @@
 package shard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -67,7 +68,8 @@ var funcs = map[string]func(ctx context.Context, folder string, part int) error{
 
 // outcome is the file of a part's result.
 type outcome[Out any] struct {
-	Result Out
+	// Result is nil after a failure, and where gob leaves a zero out.
+	Result *Out
 	// Failure may quote the data, so it goes through the folder and not the scheduler.
 	Failure string
 }
@@ -83,9 +85,9 @@ func Define[In, Out any](name string, work func(context.Context, In) (Out, error
 		if err != nil {
 			return err
 		}
-		var o outcome[Out]
+		o := outcome[Out]{Result: new(Out)}
 		// The files that a part makes outlast its step.
-		if o.Result, err = guarded(With(ctx, &Job{Folder: filepath.Dir(folder)}), in); ctx.Err() != nil || errors.Is(err, ErrUnseen) {
+		if *o.Result, err = guarded(With(ctx, &Job{Folder: filepath.Dir(folder)}), in); ctx.Err() != nil || errors.Is(err, ErrUnseen) {
 			return errors.Join(err, ctx.Err())
 		} else if err != nil {
 			o = outcome[Out]{Failure: err.Error()}
@@ -139,22 +141,29 @@ func (s *Step[In, Out]) Run(ctx context.Context) error {
 	return s.job.Run(ctx, s.name, s.folder, s.Parts)
 }
 
-// Input returns what Add was given for a part.
-func (s *Step[In, Out]) Input(part int) (In, error) {
-	return Decode[In](partPath(s.folder, "input", part))
-}
-
 // Result returns that of one part, or its error.
 func (s *Step[In, Out]) Result(part int) (Out, error) {
 	o, err := Decode[outcome[Out]](partPath(s.folder, "result", part))
 	if err == nil && o.Failure != "" {
 		err = errors.New(o.Failure)
 	}
-	return o.Result, err
+	return *cmp.Or(o.Result, new(Out)), err
 }
 
-// Start runs a step of n parts.
-func (f Func[In, Out]) Start(ctx context.Context, n int, input func(part int) (In, error)) (*Step[In, Out], error) {
+// Finish runs the step, hands the results to collect in order, and removes them.
+func (s *Step[In, Out]) Finish(ctx context.Context, collect func(part int, result Out) error) error {
+	err := s.Run(ctx)
+	for part := 0; part < s.Parts && err == nil; part++ {
+		var result Out
+		if result, err = s.Result(part); err == nil {
+			err = collect(part, result)
+		}
+	}
+	_ = os.RemoveAll(s.folder) // What is left goes with the job's folder.
+	return err
+}
+
+func (f Func[In, Out]) with(ctx context.Context, n int, input func(part int) (In, error)) (*Step[In, Out], error) {
 	step := f.Begin(ctx)
 	for part := range n {
 		in, err := input(part)
@@ -165,22 +174,25 @@ func (f Func[In, Out]) Start(ctx context.Context, n int, input func(part int) (I
 			return nil, err
 		}
 	}
+	return step, nil
+}
+
+// Start runs a step of n parts, and leaves their results to be read.
+func (f Func[In, Out]) Start(ctx context.Context, n int, input func(part int) (In, error)) (*Step[In, Out], error) {
+	step, err := f.with(ctx, n, input)
+	if err != nil {
+		return nil, err
+	}
 	return step, step.Run(ctx)
 }
 
-// Map runs a step of n parts, hands their results to collect in order, and removes them.
+// Map finishes a step of n parts.
 func (f Func[In, Out]) Map(ctx context.Context, n int, input func(part int) In, collect func(part int, result Out) error) error {
-	step, err := f.Start(ctx, n, func(part int) (In, error) { return input(part), nil })
-	for part := 0; part < n && err == nil; part++ {
-		var result Out
-		if result, err = step.Result(part); err == nil {
-			err = collect(part, result)
-		}
+	step, err := f.with(ctx, n, func(part int) (In, error) { return input(part), nil })
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		_ = os.RemoveAll(step.folder) // What is left goes with the job's folder.
-	}
-	return err
+	return step.Finish(ctx, collect)
 }
 
 // ErrUnseen reads on from the name of a worker. The errors that wrap it hold paths, and nothing of the data.

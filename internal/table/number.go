@@ -14,11 +14,11 @@ import (
 
 // Numbers reads numbers as one table spells them.
 type Numbers struct {
-	// comma says that "1,234" is a little over one, and noPoint that "1.234"
+	// Comma says that "1,234" is a little over one, and NoPoint that "1.234"
 	// may be over a thousand.
-	comma, noPoint bool
-	// group is the mark that the table is known to put between thousands, or 0.
-	group byte
+	Comma, NoPoint bool
+	// Group is the mark that the table is known to put between thousands, or 0.
+	Group byte
 }
 
 var (
@@ -47,11 +47,11 @@ func numbersOf(rows [][]string, separator string) Numbers {
 			}
 		}
 	}
-	n := Numbers{comma: comma || separator == ";" && !point, noPoint: comma && !point}
+	n := Numbers{Comma: comma || separator == ";" && !point, NoPoint: comma && !point}
 	if commaGroups && !comma {
-		n.group = ','
+		n.Group = ','
 	} else if pointGroups && !point {
-		n.group = '.'
+		n.Group = '.'
 	}
 	return n
 }
@@ -64,7 +64,7 @@ func groupMark(text string) rune {
 
 // IsNumber reports whether cell is a finite number in some spelling.
 func IsNumber(cell string) bool {
-	_, err := Numbers{comma: true}.Parse([]byte(cell))
+	_, err := Numbers{Comma: true}.Parse([]byte(cell))
 	return err == nil
 }
 
@@ -82,7 +82,7 @@ func (n Numbers) Parse(cell []byte) (float64, error) {
 		switch {
 		case c-'0' <= 9:
 			whole = whole*10 + uint64(c-'0')
-		case mark < 0 && (c == '.' && !n.noPoint || c == ',' && n.comma):
+		case mark < 0 && (c == '.' && !n.NoPoint || c == ',' && n.Comma):
 			mark = i
 		default:
 			return n.parseRare(string(cell))
@@ -104,12 +104,12 @@ func (n Numbers) Parse(cell []byte) (float64, error) {
 
 func (n Numbers) parseRare(cell string) (float64, error) {
 	value, err := strconv.ParseFloat(cell, 64)
-	if err != nil || n.noPoint {
+	if err != nil || n.NoPoint {
 		text := strings.ReplaceAll(width.Fold.String(cell), "−", "-")
-		if n.group != 0 && thousands.MatchString(text) {
-			text = strings.ReplaceAll(text, string(n.group), "")
+		if n.Group != 0 && thousands.MatchString(text) {
+			text = strings.ReplaceAll(text, string(n.Group), "")
 		}
-		if thousands.MatchString(text) && (n.noPoint && strings.Contains(text, ".") || !n.comma && strings.Contains(text, ",")) {
+		if thousands.MatchString(text) && (n.NoPoint && strings.Contains(text, ".") || !n.Comma && strings.Contains(text, ",")) {
 			return 0, fmt.Errorf("%s may be a fraction or a number of thousands; save numbers without a thousands separator", Quote(cell))
 		}
 		value, err = strconv.ParseFloat(withPoint(text), 64)

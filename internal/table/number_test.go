@@ -48,7 +48,7 @@ func FuzzNumber(f *testing.F) {
 		if want, failed := strconv.ParseFloat(cell, 64); failed == nil && strings.Trim(cell, "+-.0123456789eE") == "" && (err != nil || got != want) {
 			t.Errorf("%q gave %v, %v, not %v", cell, got, err, want)
 		}
-		for _, n := range []Numbers{{}, {comma: true, noPoint: true, group: '.'}, numbersOf([][]string{{cell}}, ";")} {
+		for _, n := range []Numbers{{}, {Comma: true, NoPoint: true, Group: '.'}, numbersOf([][]string{{cell}}, ";")} {
 			if got, _ := n.Parse([]byte(cell)); math.IsNaN(got) || math.IsInf(got, 0) {
 				t.Errorf("%q gave %v", cell, got)
 			}

@@ -146,6 +146,7 @@ type groupOrder struct {
 
 type groupedPart struct {
 	Lists    shard.Ref[rank.Packed]
+	Sizes    shard.Raw[int32]
 	Repeated repeatedCandidates
 }
 
@@ -160,7 +161,9 @@ var groupPart = shard.Define("group", func(ctx context.Context, o groupOrder) (o
 	}
 	var lists [][]rank.Entry
 	if lists, out.Repeated, err = groupScored(ctx, batches, o.Users, o.Items); err == nil {
-		out.Lists, err = shard.Put(ctx, rank.Pack(lists))
+		packed := rank.Pack(lists)
+		out.Sizes = packed.Lengths
+		out.Lists, err = shard.Put(ctx, packed)
 	}
 	return out, err
 })
@@ -177,7 +180,7 @@ func (s *source) groupShares(ctx context.Context) (lists rank.Lists, repeated re
 	}, func(i int, part groupedPart) error {
 		part.Repeated.User += lists.Firsts[i]
 		repeated.add(part.Repeated)
-		lists.Parts = append(lists.Parts, part.Lists)
+		lists.Parts, lists.Sizes = append(lists.Parts, part.Lists), append(lists.Sizes, part.Sizes...)
 		removeAll(dealt[i].Batches)
 		return nil
 	})

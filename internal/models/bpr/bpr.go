@@ -70,7 +70,7 @@ type trainer struct {
 type pair struct{ user, item int32 }
 
 func newTrainer(ctx context.Context, p scorer.Problem, plan training.Schedule) *trainer {
-	grid := training.NewGrid(p.Train, p.Items, comparisonCost)
+	grid := training.NewGrid(p.Train, p.Items, comparisonCost, training.MostStripes)
 	return &trainer{
 		Problem: p, decay: float32(plan.Decay), grid: grid,
 		users: training.RandomTable(p.Train.Users(), training.Padded(plan.Dim), plan.Dim, 0.03, random.NewStream(p.Seed, "users", 0)),

@@ -2,10 +2,8 @@ package mf
 
 import (
 	"context"
-	"os"
 	"runtime"
 	"slices"
-	"strconv"
 
 	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/kernel"
@@ -14,19 +12,19 @@ import (
 	"github.com/evenhand-go/evenhand/internal/random"
 )
 
-func env(s string, d int) int {
-	if n, err := strconv.Atoi(os.Getenv(s)); err == nil {
-		return n
-	}
-	return d
-}
-
-var (
+// These were tuned for speed on ml-1m, and on 10 and 100 million generated rows.
+const (
 	// A block's users come in runs of neighbours, whose rows lie together in memory.
-	runUsers = env("RUN", 32)
+	runUsers = 32
 	// A window of cells is shuffled, and descended while its users are in the cache.
-	windowCells = env("WINDOW", 2048)
+	windowCells = 2048
+	// Each block fetches its users from memory, so past fewStripes a user should have userCells in each.
+	fewStripes, userCells = 8, 12
 )
+
+func newGrid(rows dataset.Rows, items int) training.Grid {
+	return training.NewGrid(rows, items, 1, min(max(rows.Len()/max(rows.Users(), 1)/userCells, fewStripes), training.MostStripes))
+}
 
 // Epoch implements training.Descent. A stripe of items is a range, and a user's
 // items ascend, so a block's cells are read off the rows and need no copy of them.

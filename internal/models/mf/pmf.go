@@ -87,7 +87,7 @@ type Factoriser struct {
 
 // NewFactoriser starts from small random factors.
 func NewFactoriser(p scorer.Problem, dim int, userPenalty, itemPenalty training.Penalty) *Factoriser {
-	f := &Factoriser{Problem: p, Dim: dim, userPenalty: userPenalty, Scale: scaleOf(p.Train.Value), grid: training.NewGrid(p.Train, p.Items, 1)}
+	f := &Factoriser{Problem: p, Dim: dim, userPenalty: userPenalty, Scale: scaleOf(p.Train.Value), grid: newGrid(p.Train, p.Items)}
 	starts := itemStarts(p.Train, p.Items)
 	f.UserSide = newSide(userPenalty.PerStep(p.Train.Start), dim, dim+1, random.NewStream(p.Seed, "users", 0))
 	f.ItemSide = newSide(itemPenalty.PerStep(starts), dim, dim, random.NewStream(p.Seed, "items", 0))

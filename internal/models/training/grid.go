@@ -17,9 +17,9 @@ const (
 	// stripeItems is the fewest items of a stripe, which keeps the negatives
 	// that are drawn from one varied.
 	stripeItems = 32
-	// mostStripes is also the most cores that descend at once. With more, a user
+	// MostStripes is also the most cores that descend at once. With more, a user
 	// would be fetched from memory for nearly every row.
-	mostStripes = 32
+	MostStripes = 32
 )
 
 // A Grid cuts users and items into equally many stripes, and so the training
@@ -32,9 +32,9 @@ type Grid struct {
 	FirstUser []int
 }
 
-// NewGrid sizes a grid for rows that each cost as much as cost ratings.
-func NewGrid(rows dataset.Rows, items, cost int) Grid {
-	side := max(1, min(int(math.Sqrt(float64(rows.Len()*cost/blockRows))), items/stripeItems, mostStripes))
+// NewGrid sizes a grid for rows that each cost as much as cost ratings, with up to most stripes.
+func NewGrid(rows dataset.Rows, items, cost, most int) Grid {
+	side := max(1, min(int(math.Sqrt(float64(rows.Len()*cost/blockRows))), items/stripeItems, most))
 	return Grid{side, EvenCuts(rows.Start, side)}
 }
 

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/evenhand-go/evenhand/internal/dataset"
+	"github.com/evenhand-go/evenhand/internal/dataset/synthetic"
 	"github.com/evenhand-go/evenhand/internal/model"
 	"github.com/evenhand-go/evenhand/internal/rank"
 	"github.com/evenhand-go/evenhand/internal/scorer"
@@ -21,17 +23,22 @@ import (
 func (b *bench) catalogue() error {
 	const few, k = 960, 15
 	header("Model", "Items", "Every pair, ms a user", "With the index", "Times faster")
-	b.data = b.dir
-	if _, err := b.evenhand("generate --user-count 50000 --item-count 1100000 --rows 6000000 --out wide"); err != nil {
+	// A model knows only the items that have a training row, which here are about nine in ten.
+	users := cmp.Or(b.users, 50_000)
+	data, err := b.generated(synthetic.Options{Users: users, Items: 25 * users, Rows: 150 * users, Seed: 1, Feedback: dataset.Ratings})
+	if err != nil {
 		return err
 	}
 	for _, kind := range slices.DeleteFunc([]string{"als", "pmf"}, func(kind string) bool { return !b.only.MatchString(kind) }) {
-		if _, err := b.evenhand("train --data @wide --out base.safetensors --model " + kind); err != nil {
+		if _, err := b.evenhand("train --out base.safetensors --model "+kind, "--data", data); err != nil {
 			return err
 		}
 		m, err := model.Load(filepath.Join(b.dir, "base.safetensors"))
 		if err != nil {
 			return err
+		}
+		if m.Items.Len() < 20*users || m.Vectors.Rows <= few {
+			return fmt.Errorf("the model has only %d items and %d users", m.Items.Len(), m.Vectors.Rows)
 		}
 		var lists [2][][]rank.Entry
 		plain, indexed, err := b.inTurn(func(way int) (_ float64, err error) {
@@ -51,7 +58,7 @@ func (b *bench) catalogue() error {
 		if !slices.EqualFunc(lists[0], lists[1][:few], slices.Equal) {
 			return errors.New("the index changed a list")
 		}
-		row(kind, fmt.Sprint(m.Items.Len()), rounded(plain), rounded(indexed), rounded(plain/indexed))
+		row(kind, fmt.Sprint(m.Items.Len()), rounded(plain), rounded(indexed), fmt.Sprintf("%.1f", plain/indexed))
 	}
 	return nil
 }

@@ -4,7 +4,10 @@ package main
 
 import (
 	"context"
+	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io"
 	"log"
 	"os"
 	"path/filepath"
@@ -33,12 +36,38 @@ func (b *bench) kept(name string, write func(folder string) error) (string, erro
 		return "", err
 	}
 	log.Printf("made %s in %s s", folder, rounded(time.Since(start).Seconds()))
-	// A child's peak memory is never reported as less than its parent's, so that is reset.
+	return folder, errors.Join(os.Rename(unfinished, folder), forgetPeak())
+}
+
+// forgetPeak resets this process's peak memory, since a child's is never reported as less.
+func forgetPeak() error {
 	debug.FreeOSMemory()
-	if err := os.WriteFile("/proc/self/clear_refs", []byte("5"), 0); err != nil {
-		return "", err
+	return os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
+}
+
+// link gives a folder a short name in the scratch folder, for command lines.
+func (b *bench) link(name, folder string) error {
+	name = filepath.Join(b.dir, name)
+	_ = os.Remove(name) // Symlink reports one that is still there.
+	return os.Symlink(folder, name)
+}
+
+// same compares two files of the scratch folder without holding them.
+func (b *bench) same(first, second string) (bool, error) {
+	var sums [2]string
+	for i, name := range []string{first, second} {
+		file, err := os.Open(filepath.Join(b.dir, name))
+		if err != nil {
+			return false, err
+		}
+		sum := sha256.New()
+		_, err = io.Copy(sum, file)
+		if err := errors.Join(err, file.Close()); err != nil {
+			return false, err
+		}
+		sums[i] = string(sum.Sum(nil))
 	}
-	return folder, os.Rename(unfinished, folder)
+	return sums[0] == sums[1], nil
 }
 
 // generated returns a folder of synthetic data whose rows are Parquet parts.

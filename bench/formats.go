@@ -3,7 +3,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -31,18 +30,14 @@ func (b *bench) formats() error {
 		if err := table.WriteFiles(context.Background(), output(names[0]), output(names[1])); err != nil {
 			return err
 		}
-		var seconds, megabytes [2][]float64
-		for range b.rounds {
-			csv, errCSV := b.evenhand("inspect --data " + names[0])
-			parquet, errParquet := b.evenhand("inspect --data " + names[1])
-			if err := cmp.Or(errCSV, errParquet); err != nil {
-				return err
-			}
-			for i, c := range []cost{csv, parquet} {
-				seconds[i], megabytes[i] = append(seconds[i], c.seconds), append(megabytes[i], c.megabytes)
-			}
+		inspect := func(name string) func() (cost, error) {
+			return func() (cost, error) { return b.evenhand("inspect --data " + name) }
 		}
-		csv, parquet := cost{seconds: median(seconds[0]), megabytes: median(megabytes[0])}, cost{seconds: median(seconds[1]), megabytes: median(megabytes[1])}
+		costs, err := b.medians(inspect(names[0]), inspect(names[1]))
+		if err != nil {
+			return err
+		}
+		csv, parquet := costs[0], costs[1]
 		row(ids.name, csv.String(), parquet.String(), fmt.Sprintf("%.2f", parquet.seconds/csv.seconds), fmt.Sprintf("%.2f", parquet.megabytes/csv.megabytes))
 	}
 	return nil

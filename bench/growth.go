@@ -45,7 +45,7 @@ func (b *bench) growth() error {
 		"inspect", "train --out SIZE-base.safetensors", "repair SIZE-base.safetensors --out SIZE-fair.safetensors" + asked,
 		"audit SIZE-fair.safetensors", "run --out SIZE-out" + asked,
 	}
-	header("Step", "Rows", "Users × items", "Time and peak memory", "Times the row above: time", "memory")
+	header("Step", "Rows", "Users × items", "Time and peak memory", "Times the row above: time", "memory", "Longest silence, s")
 	made := map[string]bool{}
 	for i, step := range steps {
 		var (
@@ -61,7 +61,7 @@ func (b *bench) growth() error {
 				return err
 			}
 			do := func(step string) (cost, error) {
-				c, err := b.evenhand(strings.ReplaceAll(step, "SIZE", s.name), "--data", folder)
+				c, err := b.evenhand(strings.ReplaceAll(step, "SIZE", s.name), "--events", "--data", folder)
 				made[s.name+step] = true
 				log.Printf("%s %s: %s", s.name, strings.Fields(step)[0], c)
 				return c, err
@@ -86,7 +86,7 @@ func (b *bench) growth() error {
 			if n > 0 {
 				slower, larger = fmt.Sprintf("%.1f", c.seconds/costs[n-1].seconds), fmt.Sprintf("%.1f", c.megabytes/costs[n-1].megabytes)
 			}
-			row("`"+strings.Fields(step)[0]+"`", chosen[n].name, fmt.Sprint(chosen[n].users, " × ", chosen[n].items), c.String(), slower, larger)
+			row("`"+strings.Fields(step)[0]+"`", chosen[n].name, fmt.Sprint(chosen[n].users, " × ", chosen[n].items), c.String(), slower, larger, rounded(c.silence))
 		}
 	}
 	return nil

@@ -18,7 +18,8 @@ from scipy.sparse import csr_matrix
 K = 15
 
 train, test = (
-    np.loadtxt(f"{sys.argv[1]}/{part}.csv", int, delimiter=",", skiprows=1, usecols=(0, 1)) for part in ("train", "test")
+    np.loadtxt(f"{sys.argv[1]}/{part}.csv", int, delimiter=",", skiprows=1, usecols=(0, 1))
+    for part in ("train", "test")
 )
 shape = np.maximum(train.max(0), test.max(0)) + 1
 seen, liked = (csr_matrix((np.ones(len(rows), "f4"), rows.T), shape) for rows in (train, test))

@@ -5,7 +5,10 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"log"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -30,6 +33,7 @@ const ranking = "topk"
 var jobs = []job{
 	{name: "pmf", data: "ml-1m", figure: "rmse"},
 	{name: "als", data: "ml-1m", figure: "f1"},
+	{name: "bpr", data: "ml-1m", figure: "f1"},
 	{name: "bpr", data: "dpr/yelp-4", figure: "f1"},
 	{name: "ncf", data: "ml-1m", figure: "rmse"},
 	{name: "lightgcn", data: "ml-1m", figure: "rmse"},
@@ -40,10 +44,15 @@ var jobs = []job{
 	{name: ranking, data: "ml-1m", base: "pmf"},
 }
 
-// eachJob trains what a job starts from, and then hands it to do.
+// eachJob trains what a job starts from, and then hands it to do. -only is
+// matched against such as "bpr ml-1m".
 func (b *bench) eachJob(do func(job) error) error {
 	for _, j := range jobs {
-		if !b.only.MatchString(j.name) {
+		if !b.only.MatchString(j.name + " " + j.data) {
+			continue
+		}
+		if _, err := os.Stat(filepath.Join(b.data, j.data)); err != nil {
+			log.Printf("skipping %s, since -data has no %s", j.name, j.data)
 			continue
 		}
 		if j.base != "" {
@@ -115,57 +124,81 @@ func (b *bench) accuracy(j job) (string, error) {
 
 // inTurn returns the median time of each of two ways to do a job, run turn about.
 func (b *bench) inTurn(run func(way int) (float64, error)) (first, second float64, err error) {
-	var times [2][]float64
-	for turn := range 2 * b.rounds {
-		seconds, err := run(turn % 2)
-		if err != nil {
-			return 0, 0, err
+	turn := func(way int) func() (cost, error) {
+		return func() (c cost, err error) {
+			c.seconds, err = run(way)
+			return c, err
 		}
-		times[turn%2] = append(times[turn%2], seconds)
 	}
-	return median(times[0]), median(times[1]), nil
+	costs, err := b.medians(turn(0), turn(1))
+	if err != nil {
+		return 0, 0, err
+	}
+	return costs[0].seconds, costs[1].seconds, nil
 }
 
-// againstRelease shows whether any job has become slower.
-func (b *bench) againstRelease() error {
-	header("Job", "Data", "Times as long as the release")
+// againstRelease compares each job with an earlier release. als, which the first
+// release lacks, is compared with its bpr.
+func (b *bench) againstRelease() (err error) {
+	if b.release == "" {
+		return errors.New("name an earlier release's binary with -release")
+	}
 	old := *b
-	old.binary = b.release
+	if old.binary, err = filepath.Abs(b.release); err != nil {
+		return err
+	}
+	header("Job", "Data", "Release, s", "Now, s", "Times as long", "The release's accuracy", "Now")
 	return b.eachJob(func(j job) error {
-		if j.name == ranking || j.name == "als" { // One is timed in this process, and the other is new.
+		if j.name == ranking { // It is timed in this process.
 			return nil
 		}
+		ways, title := [2]job{j, j}, j.name
+		if j.name == "als" {
+			ways[0].name, title = "bpr", "als, against the release's bpr"
+		}
+		var accuracy [2]string
 		then, now, err := b.inTurn(func(way int) (float64, error) {
-			return []*bench{&old, b}[way].time(j, 0)
+			seconds, err := []*bench{&old, b}[way].time(ways[way], 0)
+			if err == nil && accuracy[way] == "" {
+				accuracy[way], err = b.accuracy(j)
+			}
+			return seconds, err
 		})
-		row(j.name, j.data, fmt.Sprintf("%.2f", now/then))
+		if err == nil {
+			row(title, j.data, rounded(then), rounded(now), fmt.Sprintf("%.2f", now/then), accuracy[0], accuracy[1])
+		}
 		return err
 	})
 }
 
 // threads compares one thread with two.
 func (b *bench) threads() error {
-	header("Job", "Data", "Speed-up")
+	header("Job", "Data", "One thread, s", "Two", "Speed-up")
 	compare := func(j job) error {
 		one, two, err := b.inTurn(func(way int) (float64, error) { return b.time(j, 1+way) })
-		row(j.name, j.data, rounded(one/two))
+		if err == nil {
+			row(j.name, j.data, rounded(one), rounded(two), fmt.Sprintf("%.2f", one/two))
+		}
 		return err
 	}
 	if err := b.eachJob(compare); err != nil {
 		return err
 	}
 	// On small data, starting and reading are much of the time.
-	b.data = b.dir
-	for _, set := range []struct{ model, flags string }{
-		{"pmf", "--user-count 100000 --item-count 10000"}, {"irt", "--user-count 100000 --item-count 200 --feedback responses"},
+	b.data = b.keep
+	for _, set := range []struct{ model, data, flags string }{
+		{"pmf", "10M-ratings", "--item-count 10000"}, {"irt", "10M-responses", "--item-count 200 --feedback responses"},
 	} {
-		if !b.only.MatchString(set.model) {
+		if !b.only.MatchString(set.model + " " + set.data) {
 			continue
 		}
-		if _, err := b.evenhand(fmt.Sprintf("generate --rows 10000000 %s --out 10M-%s", set.flags, set.model)); err != nil {
+		if _, err := b.kept(set.data, func(folder string) error {
+			_, err := b.evenhand("generate --rows 10000000 --user-count 100000 "+set.flags, "--out", folder)
+			return err
+		}); err != nil {
 			return err
 		}
-		if err := compare(job{name: set.model, data: "10M-" + set.model}); err != nil {
+		if err := compare(job{name: set.model, data: set.data}); err != nil {
 			return err
 		}
 	}

@@ -2,8 +2,8 @@
 
 // Bench measures a built evenhand from outside, and prints Markdown tables.
 //
-//	go run ./bench -data ../shared/data -peer 'python peer.py' -rscript Rscript
-//	go run ./bench growth
+//	go run ./bench -data DATA -only als peer
+//	go run ./bench -keep DIR -only '^(10M|100M) inspect' growth
 //
 // Run it while nothing else does. docs/performance.md has the method.
 package main
@@ -20,12 +20,14 @@ import (
 	"strings"
 )
 
+const module = "github.com/evenhand-go/evenhand"
+
 type bench struct {
-	// dir is a scratch folder, and binary the evenhand in it.
-	dir, binary, keep                    string
-	data, peer, rscript, python, release string
-	only                                 *regexp.Regexp
-	rounds, users                        int
+	// dir is a scratch folder, and binary the evenhand in it. keep holds generated inputs.
+	dir, binary, keep              string
+	data, rscript, python, release string
+	only                           *regexp.Regexp
+	rounds, users                  int
 }
 
 func main() {
@@ -37,25 +39,24 @@ func main() {
 
 func run() (err error) {
 	var b bench
-	flag.StringVar(&b.data, "data", "../shared/data", "folder of the real data sets")
-	flag.StringVar(&b.peer, "peer", "", "command that takes JOB DATA, and prints JSON with its seconds and quality")
-	flag.StringVar(&b.rscript, "rscript", "", "Rscript of an R that has the packages mirt and TAM, as the peers of irt and of the review")
-	flag.StringVar(&b.python, "python", "", "a Python that has the package implicit, as the peer of als")
-	flag.StringVar(&b.release, "release", "", "absolute path of an earlier release's binary, for the table \"release\"")
+	flag.StringVar(&b.data, "data", "data", "folder of the real data sets, such as ml-1m from evenhand download")
+	flag.StringVar(&b.rscript, "rscript", "Rscript", "Rscript of an R that has the packages mirt and TAM, as the peers of irt and of the review")
+	flag.StringVar(&b.python, "python", "python3", "a Python that has the packages torch and implicit, as the other peers")
+	flag.StringVar(&b.release, "release", "", "an earlier release's binary, for the table \"release\"")
 	flag.IntVar(&b.rounds, "rounds", 5, "times to run each job; the median is shown")
-	flag.IntVar(&b.users, "users", 1_000_000, "users of the table \"rerank\"")
+	flag.IntVar(&b.users, "users", 0, "users of the tables vectors (default 10,000,000), rerank and cluster (1,000,000), and catalogue (50,000)")
 	flag.StringVar(&b.keep, "keep", "", "folder in which generated data is kept, and found again")
 	only := flag.String("only", "", "regular expression for the rows to measure")
 	flag.Usage = func() {
-		log.Print("usage: go run ./bench [flags] [peer|review|release|threads|growth|generate|formats|vectors|catalogue|serve|rerank]")
+		log.Print("usage: go run ./bench [flags] [peer|review|release|threads|growth|generate|formats|vectors|catalogue|serve|rerank|cluster]")
 		flag.PrintDefaults()
 	}
 	flag.Parse()
 	table, ok := map[string]func() error{
 		"peer": b.againstPeer, "review": b.review, "release": b.againstRelease, "threads": b.threads, "growth": b.growth, "formats": b.formats, "vectors": b.vectors, "catalogue": b.catalogue, "serve": b.serve,
-		"rerank": b.rerank, "generate": b.generate,
+		"rerank": b.rerank, "generate": b.generate, "cluster": b.cluster,
 	}[cmp.Or(flag.Arg(0), "peer")]
-	if !ok || flag.NArg() > 1 || b.rounds < 1 {
+	if !ok || flag.NArg() > 1 || b.rounds < 1 || b.users < 0 {
 		flag.Usage()
 		os.Exit(2)
 	}
@@ -76,7 +77,7 @@ func run() (err error) {
 		return table()
 	}
 	b.binary = filepath.Join(b.dir, "evenhand")
-	if _, err := measure(exec.Command("go", "build", "-o", b.binary, "github.com/evenhand-go/evenhand/cmd/evenhand")); err != nil {
+	if _, err := measure(exec.Command("go", "build", "-o", b.binary, module+"/cmd/evenhand")); err != nil {
 		return err
 	}
 	return table()

@@ -1,23 +1,20 @@
-# The peer of irt: fits mirt's two-parameter model to 70% of a folder's
-# responses, and scores it on 20%. Only the fit of the items is timed.
+# The peer of irt: fits mirt's two-parameter model to the training rows that
+# `evenhand split` wrote, and scores it on the test rows. Only the fit of the
+# items is timed.
 suppressMessages(library(mirt))
-rows <- read.csv(file.path(commandArgs(TRUE)[1], "responses.csv"))
-user <- as.integer(factor(rows[[1]]))
-item <- as.integer(factor(rows[[2]]))
-set.seed(1)
-draw <- runif(nrow(rows))
-train <- draw < 0.7
-answers <- matrix(NA_integer_, max(user), max(item), dimnames = list(NULL, paste0("i", seq_len(max(item)))))
-answers[cbind(user, item)[train, ]] <- rows[[3]][train]
-answered <- rowSums(!is.na(answers)) > 0
+part <- function(name) read.csv(file.path(commandArgs(TRUE)[1], name))
+train <- part("train.csv")
+test <- part("test.csv")
+users <- unique(train$user)
+items <- unique(train$item)
+answers <- matrix(NA_integer_, length(users), length(items), dimnames = list(NULL, paste0("i", seq_along(items))))
+answers[cbind(match(train$user, users), match(train$item, items))] <- train$response
 
-seconds <- system.time(fit <- mirt(answers[answered, ], 1, "2PL", verbose = FALSE))[["elapsed"]]
+seconds <- system.time(fit <- mirt(answers, 1, "2PL", verbose = FALSE))[["elapsed"]]
 
-ability <- numeric(max(user))
-ability[answered] <- fscores(fit)[, 1]
-items <- coef(fit, simplify = TRUE)$items
-test <- draw >= 0.8 & answered[user]
-score <- items[item[test], "a1"] * ability[user[test]] + items[item[test], "d"]
-right <- rows[[3]][test] == 1
+test <- test[test$user %in% users & test$item %in% items, ]
+fitted <- coef(fit, simplify = TRUE)$items[match(test$item, items), ]
+score <- fitted[, "a1"] * fscores(fit)[match(test$user, users), 1] + fitted[, "d"]
+right <- test$response == 1
 auc <- (mean(rank(score)[right]) - (sum(right) + 1) / 2) / sum(!right)
 cat(sprintf('{"seconds": %f, "quality": %f}\n', seconds, auc))

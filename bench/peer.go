@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -17,24 +18,48 @@ var mirtScript string
 //go:embed implicit_als.py
 var implicitScript string
 
+//go:embed torch_peers.py
+var torchScript string
+
 // verdict is what a peer prints. Its seconds leave out start-up and reading.
 type verdict struct{ Seconds, Quality, Passes float64 }
 
-// peerCommand returns nil where no peer was given for the job. dpr has none,
-// since the authors' schedule takes hours.
-func (b *bench) peerCommand(j job) *exec.Cmd {
-	data, words := filepath.Join(b.data, j.data), strings.Fields(b.peer)
-	switch {
-	case j.name == "irt" && b.rscript != "":
-		cmd := exec.Command(b.rscript, "-", data)
-		cmd.Stdin = strings.NewReader(mirtScript)
-		return cmd
-	case j.name == "als" && b.python != "":
-		return exec.Command(b.python, "-c", implicitScript, filepath.Join(b.dir, "split"))
-	case j.name != "irt" && j.name != "als" && j.name != "dpr" && len(words) > 0:
-		return exec.Command(words[0], append(words[1:], j.name, data)...)
+// peerOf returns the name of a job's peer and what starts it on the folder
+// "split", or nil. dpr has none, since the authors' schedule takes hours.
+func (b *bench) peerOf(j job) (string, func() *exec.Cmd) {
+	split, needer := filepath.Join(b.dir, "split"), "the peer of "+j.name
+	switch j.name {
+	case "dpr":
+		return "none", nil
+	case "irt":
+		if installed(needer, b.rscript, "-e", "library(mirt)") {
+			return "R's mirt", func() *exec.Cmd {
+				cmd := exec.Command(b.rscript, "-", split)
+				cmd.Stdin = strings.NewReader(mirtScript)
+				return cmd
+			}
+		}
+	case "als":
+		if installed(needer, b.python, "-c", "import implicit.cpu.als") {
+			return "`implicit`", func() *exec.Cmd { return exec.Command(b.python, "-c", implicitScript, split) }
+		}
+	default:
+		if installed(needer, b.python, "-c", "import torch") {
+			return "PyTorch", func() *exec.Cmd { return exec.Command(b.python, "-c", torchScript, j.name, split) }
+		}
 	}
-	return nil
+	return "not installed", nil
+}
+
+// share gives a peer the rows, the labels and the base model that evenhand has.
+func (b *bench) share(j job) error {
+	if err := os.RemoveAll(filepath.Join(b.dir, "split")); err != nil {
+		return err
+	}
+	if err := b.all("split --holdout 0 --out split --data @" + j.data); err != nil || j.base == "" {
+		return err
+	}
+	return b.all("export base.safetensors --user-vectors split/user-vectors.csv --item-vectors split/item-vectors.csv")
 }
 
 func ask(peer *exec.Cmd) (v verdict, err error) {
@@ -49,21 +74,22 @@ func ask(peer *exec.Cmd) (v verdict, err error) {
 
 // againstPeer runs evenhand and the peer turn about, so that both meet the same machine.
 func (b *bench) againstPeer() error {
-	header("Job", "Data", "evenhand, s", "Peer, s", "Times faster", "evenhand's accuracy", "Peer's")
+	header("Job", "Data", "Peer", "evenhand, s", "Peer, s", "Times faster", "evenhand's accuracy", "Peer's")
 	return b.eachJob(func(j job) error {
 		var (
 			own, peers []float64
 			last       verdict
 		)
-		if j.name == "als" { // Its peer gets the same rows.
-			if _, err := b.evenhand("split --out split --data @" + j.data); err != nil {
+		name, peer := b.peerOf(j)
+		if peer != nil {
+			if err := b.share(j); err != nil {
 				return err
 			}
 		}
 		for range b.rounds {
 			seconds, err := b.time(j, 0)
-			if peer := b.peerCommand(j); peer != nil && err == nil {
-				last, err = ask(peer)
+			if peer != nil && err == nil {
+				last, err = ask(peer())
 				peers = append(peers, last.Seconds)
 			}
 			if err != nil {
@@ -79,7 +105,7 @@ func (b *bench) againstPeer() error {
 		if last.Quality > 0 {
 			quality = fmt.Sprintf("%.3f", last.Quality)
 		}
-		row(j.name, j.data, rounded(median(own)), seconds, ratio, accuracy, quality)
+		row(j.name, j.data, name, rounded(median(own)), seconds, ratio, accuracy, quality)
 		return err
 	})
 }

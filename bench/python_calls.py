@@ -9,6 +9,8 @@ import sys
 import tempfile
 import time
 import warnings
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import evenhand
@@ -24,7 +26,8 @@ frames = {
 }
 
 
-def data():
+def data() -> evenhand.Data:
+    """Wrap the frames anew, so that no call reuses the files of another."""
     return evenhand.Data(frames["ratings"], users=frames["users"])
 
 
@@ -41,7 +44,8 @@ calls = {
 }
 
 
-def timed(call):
+def timed(call: Callable[[], object]) -> tuple[float, float]:
+    """Return the seconds of a call, and the CPU seconds of this process."""
     start, own = time.perf_counter(), time.process_time()
     call()
     return time.perf_counter() - start, time.process_time() - own
@@ -54,10 +58,12 @@ with tempfile.TemporaryDirectory() as folder:
     print(f"| Medians of {rounds} | Command | Python | Python's own CPU |\n|---|---|---|---|")
     for line, call in calls.items():
         words = [find_binary(), "--quiet", *line.split()]
-        samples = [
-            (timed(lambda: subprocess.check_output(words, cwd=folder))[0], *timed(call)) for _ in range(rounds)
-        ]
-        print(f"| {line.split()[0]} |", " | ".join(f"{statistics.median(s):.2f} s" for s in zip(*samples)), "|")
+        samples = [(timed(partial(subprocess.check_output, words, cwd=folder))[0], *timed(call)) for _ in range(rounds)]
+        print(
+            f"| {line.split()[0]} |",
+            " | ".join(f"{statistics.median(s):.2f} s" for s in zip(*samples, strict=True)),
+            "|",
+        )
     for name, model in {"base": base, "fair": fair}.items():
         model.save(Path(folder, "out", name))
         assert Path(folder, "out", name).read_bytes() == Path(folder, f"{name}.safetensors").read_bytes(), name

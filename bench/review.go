@@ -5,7 +5,6 @@ package main
 import (
 	_ "embed"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -20,8 +19,8 @@ var reviewScript string
 // review times all of run on pisa2009, from reading to the web page, turn about with TAM.
 func (b *bench) review() error {
 	const data = "pisa2009"
-	if b.rscript == "" {
-		return errors.New("the review's peer is R's TAM: name an Rscript that has it with -rscript")
+	if !installed("the review", b.rscript, "-e", "library(TAM)") {
+		return nil
 	}
 	var (
 		own, peers []float64

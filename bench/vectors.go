@@ -3,9 +3,13 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"encoding/binary"
 	"fmt"
 	"io"
+	"math"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -13,64 +17,80 @@ import (
 	"github.com/evenhand-go/evenhand/internal/table"
 )
 
-const vectorCount, vectorDim = 10_000_000, 64
+const vectorDim = 64
 
-// vectors takes ten million outside user vectors through a repair.
+// vectors takes outside user vectors through a repair.
 func (b *bench) vectors() error {
-	for name, write := range map[string]func(io.Writer) error{"vectors.npy": writeVectors, "ids.txt": writeIDs, "users.csv": writeLabels} {
-		if err := table.WriteFile(filepath.Join(b.dir, name), write); err != nil {
-			return err
-		}
+	count := vectorCount(cmp.Or(b.users, 10_000_000))
+	folder, err := b.kept(fmt.Sprint(count, "-vectors"), func(folder string) error {
+		return table.WriteFiles(context.Background(), table.Output{Path: filepath.Join(folder, "vectors.npy"), Write: count.writeVectors},
+			table.Output{Path: filepath.Join(folder, "ids.txt"), Write: count.writeIDs}, table.Output{Path: filepath.Join(folder, "users.csv"), Write: count.writeLabels})
+	})
+	if err != nil {
+		return err
 	}
-	header("Step", "Time and peak memory")
-	var all cost
-	for _, step := range []string{
-		"import --user-vectors vectors.npy --user-ids ids.txt --out base.safetensors",
-		"audit base.safetensors --users users.csv --protect gender",
-		"repair base.safetensors --users users.csv --protect gender --out fair.safetensors",
-		"audit fair.safetensors --users users.csv",
-		"export fair.safetensors --user-vectors fair.npy --user-ids fair-ids.txt",
-	} {
-		c, err := b.medianCost(step)
+	if err := b.link("in", folder); err != nil {
+		return err
+	}
+	size := float64(count) * vectorDim * 4 / 1e6
+	header(fmt.Sprintf("Step, on %d vectors of %.0f MB", count, size), "Time and peak memory", "Times the vectors' size", "Longest silence, s")
+	steps := []string{
+		"import --user-vectors in/vectors.npy --user-ids in/ids.txt --out base.safetensors",
+		"repair base.safetensors --users in/users.csv --protect gender --out fair.safetensors",
+		"apply fair.safetensors --user-vectors in/vectors.npy --user-ids in/ids.txt --out fair.npy",
+		"export fair.safetensors --user-vectors fair.npy --user-ids fair.ids.txt",
+		"audit fair.safetensors --users in/users.csv",
+	}
+	for i, step := range steps {
+		name := strings.Fields(step)[0]
+		if !b.only.MatchString(name) {
+			continue
+		}
+		for before, model := range []string{"base.safetensors", "fair.safetensors"}[:min(i, 2)] {
+			if _, err := os.Stat(filepath.Join(b.dir, model)); err == nil {
+				continue
+			}
+			if err := b.all(steps[before]); err != nil {
+				return err
+			}
+		}
+		c, err := b.medianCost(step, "--events")
 		if err != nil {
 			return err
 		}
-		row("`"+strings.Fields(step)[0]+"`", c.String())
-		all = cost{seconds: all.seconds + c.seconds, megabytes: max(all.megabytes, c.megabytes)}
+		row("`"+name+"`", c.String(), fmt.Sprintf("%.2f", c.megabytes/size), rounded(c.silence))
 	}
-	row("all", all.String())
 	return nil
 }
+
+type vectorCount int
 
 // writeVectors plants a user's gender, which is the id's parity, in the first coordinate.
-func writeVectors(w io.Writer) error {
-	const headerLength = 118
-	fmt.Fprintf(w, "\x93NUMPY\x01\x00%c\x00%-*s\n", headerLength, headerLength-1,
-		fmt.Sprintf("{'descr': '<f4', 'fortran_order': False, 'shape': (%d, %d), }", vectorCount, vectorDim))
-	rng, vector := random.New(1, "vectors", 0), make([]float32, vectorDim)
-	for u := range vectorCount {
-		for j := range vector {
-			vector[j] = float32(rng.NormFloat64())
+func (n vectorCount) writeVectors(w io.Writer) error {
+	_, err := w.Write(table.ArrayHeader(int(n), vectorDim))
+	rng, vector := random.New(1, "vectors", 0), make([]byte, 4*vectorDim)
+	for u := 0; u < int(n) && err == nil; u++ {
+		shift := float64(u % 2)
+		for j := range vectorDim {
+			binary.LittleEndian.PutUint32(vector[4*j:], math.Float32bits(float32(rng.NormFloat64()+shift)))
+			shift = 0
 		}
-		vector[0] += float32(u % 2)
-		if err := binary.Write(w, binary.LittleEndian, vector); err != nil {
-			return err
-		}
+		_, err = w.Write(vector)
 	}
-	return nil
+	return err
 }
 
-func writeIDs(w io.Writer) error {
-	for u := range vectorCount {
+func (n vectorCount) writeIDs(w io.Writer) error {
+	for u := range n {
 		fmt.Fprintln(w, u)
 	}
 	return nil
 }
 
 // writeLabels has one user in five disclose.
-func writeLabels(w io.Writer) error {
+func (n vectorCount) writeLabels(w io.Writer) error {
 	fmt.Fprintln(w, "user,gender")
-	for u := 0; u < vectorCount; u += 5 {
+	for u := 0; u < int(n); u += 5 {
 		fmt.Fprintf(w, "%d,%c\n", u, "FM"[u%2])
 	}
 	return nil

@@ -8,8 +8,9 @@ import (
 )
 
 // collectEarly keeps a large heap close to what is in use, where Go would let it
-// double. Its tables hold no pointers, so a collection is cheap. The user's own
-// settings of the collector win.
+// double. Its tables hold no pointers, so a collection is cheap. A small heap is
+// left alone, where collecting would take a thirtieth of a short run. The user's
+// own settings of the collector win.
 func collectEarly() {
 	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") != "" {
 		return
@@ -23,6 +24,9 @@ func collectEarly() {
 		held += int64(s.Value.Uint64())
 	}
 	debug.SetMemoryLimit(held + held/share + slack)
+	// Go's first goal is 4 MB for each hundred per cent.
+	const leastGoal, firstGoal = 32 << 20, 4 << 20
+	debug.SetGCPercent(int(max(100, 100*leastGoal/max(samples[0].Value.Uint64(), firstGoal)-100)))
 	// This runs again after each collection.
 	runtime.AddCleanup(new([32]byte), func(struct{}) { collectEarly() }, struct{}{})
 }

@@ -31,7 +31,14 @@ func Train(ctx context.Context, d *dataset.Dataset, name string, seed uint64, se
 	if kind.Task == scorer.Ranking {
 		align = d.Liked
 	}
-	trained := align()
+	var trained *dataset.Dataset
+	var wrongScores error
+	if err := parallel.Do(ctx,
+		func() error { trained = align(); return nil },
+		func() error { wrongScores = checkScores(d, kind); return nil },
+	); err != nil {
+		return nil, nil, err
+	}
 	if trained.Train.Len() == 0 && d.Train.Len() > 0 {
 		return nil, nil, fmt.Errorf("%s learns from likes, and no training row has a value above 0: change the values with {{recode}}, or predict them with {{model}} pmf", kind.Name)
 	}
@@ -45,10 +52,7 @@ func Train(ctx context.Context, d *dataset.Dataset, name string, seed uint64, se
 		notes = append(notes, fmt.Sprintf("{{weight}} has no effect on the fit of %s.", kind.Name))
 	}
 	problem, err := problemOf(trained, kind)
-	if err == nil && kind.Task == scorer.Response {
-		err = checkScores(d, kind)
-	}
-	if err != nil {
+	if err := cmp.Or(err, wrongScores); err != nil {
 		return nil, nil, err
 	}
 	problem.Seed, problem.Settings = seed, settings
@@ -121,12 +125,13 @@ func checkValues(d *dataset.Dataset, name string) error {
 	return nil
 }
 
-// checkScores checks that a kind of model can take d's values as responses.
+// checkScores checks that a model of responses can take d's values.
 func checkScores(d *dataset.Dataset, kind scorer.Kind) error {
 	has := func(wrong func(v float32) bool) bool {
 		return slices.ContainsFunc([]dataset.Rows{d.Train, d.Valid, d.Test}, func(r dataset.Rows) bool { return slices.ContainsFunc(r.Value, wrong) })
 	}
 	switch {
+	case kind.Task != scorer.Response:
 	case !kind.PartialCredit && has(func(v float32) bool { return v != 0 && v != 1 }):
 		return fmt.Errorf("%s needs responses of 0 or 1: for partial credit use {{model}} gpcm, or map the others with {{recode}}, as in {{recode}} 2=1,1=0,9=", kind.Name)
 	case kind.PartialCredit && has(func(v float32) bool { return v < 0 || v > dataset.TopScore || v != float32(int(v)) }):

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"slices"
 
 	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -77,10 +79,29 @@ func decode(in io.Reader, name string) (io.Reader, error) {
 	var decoder transform.Transformer = transform.Nop
 	if named, err := encodingOf(cmp.Or(name, "utf-8")); err != nil {
 		return nil, err
+	} else if _, ok := named.(*charmap.Charmap); ok {
+		decoder = singleBytes{named.NewDecoder()}
 	} else if named != unicode.UTF8 {
 		decoder = named.NewDecoder()
 	}
 	return transform.NewReader(bufio.NewReaderSize(in, 64<<10), unicode.BOMOverride(decoder)), nil
+}
+
+// singleBytes decodes a code page. It copies stretches of plain ASCII, which all
+// those of the web contain, since one core decodes for all that parse.
+type singleBytes struct{ transform.Transformer }
+
+func (s singleBytes) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
+	var last [8]byte
+	copy(last[:], src[len(src)&^7:])
+	bits := binary.LittleEndian.Uint64(last[:])
+	for rest := src; len(rest) >= 8; rest = rest[8:] {
+		bits |= binary.LittleEndian.Uint64(rest)
+	}
+	if bits&0x8080808080808080 == 0 {
+		return transform.Nop.Transform(dst, src, atEOF)
+	}
+	return s.Transformer.Transform(dst, src, atEOF)
 }
 
 // holdsSample settles for a few rows where they are long.

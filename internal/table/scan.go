@@ -26,7 +26,8 @@ func (t *Table) nextBlock(r *Rows) (last bool, err error) {
 
 // Scan calls parse on the table's blocks of rows, several at once, and collect
 // on each result in the order of the file. It returns the first error in that
-// order. worker is as in parallel.For.
+// order. worker is as in parallel.For. A result must not point into its block
+// or its worker's scratch space: the next block may be parsed before it is collected.
 func Scan[T any](ctx context.Context, t *Table, parse func(worker int, rows *Rows) (T, error), collect func(T) error) error {
 	var (
 		reading sync.Mutex
@@ -40,11 +41,14 @@ func Scan[T any](ctx context.Context, t *Table, parse func(worker int, rows *Row
 	defer stage.End()
 	err := parallel.For(ctx, parallel.Threads(ctx), 1, func(worker, _, _ int) {
 		rows := &Rows{}
+		// held is a block that was parsed before its turn. Waiting for that at once
+		// would hold every core to the pace of the slowest block.
+		var held func()
 		for ctx.Err() == nil {
 			reading.Lock()
 			if stopped {
 				reading.Unlock()
-				return
+				break
 			}
 			last, err := t.nextBlock(rows)
 			stopped = last || err != nil
@@ -60,19 +64,33 @@ func Scan[T any](ctx context.Context, t *Table, parse func(worker int, rows *Row
 			if err == nil {
 				result, err = parseBlock(worker, rows, parse)
 			}
-			turn.wait()
-			if failure = cmp.Or(failure, err, rows.err, rows.failure); failure == nil {
-				failure = collect(result)
+			if held != nil {
+				held()
 			}
-			if rows.final && t.parts != nil {
-				t.parts.finish(t, rows.table)
+			err = cmp.Or(err, rows.err, rows.failure)
+			final, part := rows.final, rows.table
+			held = func() {
+				turn.wait()
+				if failure = cmp.Or(failure, err); failure == nil {
+					failure = collect(result)
+				}
+				if final && t.parts != nil {
+					t.parts.finish(t, part)
+				}
+				if failure != nil {
+					reading.Lock()
+					stopped = true
+					reading.Unlock()
+				}
+				turn.end()
 			}
-			if failure != nil {
-				reading.Lock()
-				stopped = true
-				reading.Unlock()
+			if err != nil || turn.hasCome() {
+				held()
+				held = nil
 			}
-			turn.end()
+		}
+		if held != nil {
+			held()
 		}
 	})
 	return cmp.Or(failure, err)
@@ -113,6 +131,15 @@ func (q *queue) join() turn {
 func (t turn) wait() {
 	if t.before != nil {
 		<-t.before
+	}
+}
+
+func (t turn) hasCome() bool {
+	select {
+	case <-t.before:
+		return true
+	default:
+		return t.before == nil
 	}
 }
 

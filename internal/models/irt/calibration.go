@@ -93,18 +93,23 @@ func (f *Fit) Warnings() []string {
 
 func newFit(ctx context.Context, answers dataset.Rows, items int, o Options) (*Fit, error) {
 	users := answers.Users()
-	f := &Fit{
-		Options: o, Items: o.Start.clone(), population: newPopulation(users, o.Attributes), answers: answers,
-		posterior: kernel.NewMatrix(users, gridNodes), precision: setting.Or(o.Decay, slopePrecision),
-	}
-	if o.Start == nil {
-		f.Items = roughItems(answers, items)
-	}
-	f.codes = f.Items.codes()
-	size := answers.Len() + users
-	f.byUser = dataset.Rows{Start: make([]int, users+1), Item: make([]int32, size), Value: make([]float32, size)}
-	for u := range users {
-		f.byUser.Start[u+1] = f.byUser.Start[u] + len(answers.Items(u)) + 1
+	f := &Fit{Options: o, Items: o.Start.clone(), answers: answers, precision: setting.Or(o.Decay, slopePrecision)}
+	if err := parallel.Do(ctx, func() error {
+		if o.Start == nil {
+			f.Items = roughItems(answers, items)
+		}
+		f.codes = f.Items.codes()
+		return nil
+	}, func() error {
+		size := answers.Len() + users
+		f.population, f.posterior = newPopulation(users, o.Attributes), kernel.NewMatrix(users, gridNodes)
+		f.byUser = dataset.Rows{Start: make([]int, users+1), Item: make([]int32, size), Value: make([]float32, size)}
+		for u := range users {
+			f.byUser.Start[u+1] = f.byUser.Start[u] + len(answers.Items(u)) + 1
+		}
+		return nil
+	}); err != nil {
+		return nil, err
 	}
 	if err := parallel.For(ctx, users, userGrain, func(_, lo, hi int) {
 		for u := lo; u < hi; u++ {

@@ -13,8 +13,9 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import evenhand
 import pandas as pd
+
+import evenhand
 from evenhand._binary import find_binary
 
 warnings.simplefilter("ignore", evenhand.DataWarning)
@@ -27,7 +28,7 @@ frames = {
 
 
 def data() -> evenhand.Data:
-    """Wrap the frames anew, so that no call reuses the files of another."""
+    """Wrap the frames anew, as each timed call does."""
     return evenhand.Data(frames["ratings"], users=frames["users"])
 
 

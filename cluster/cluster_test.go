@@ -14,6 +14,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/evenhand-go/evenhand/cluster/internal/temporal"
 	"github.com/evenhand-go/evenhand/internal/cli"
 	"github.com/evenhand-go/evenhand/internal/testenv"
 )

@@ -26,7 +26,16 @@ func (d *Dataset) Align(users, items *IDs) *Dataset {
 	out.Users, out.Items, out.Notes, out.narrowed, out.Stored = users, items, slices.Clone(d.Notes), nil, nil
 	from, _ := users.Match(d.Users)
 	to, _ := d.Items.Match(items)
+	var none Rows
 	for p, part := range out.Parts() {
+		if part.Len() == 0 && part.Value == nil && d.narrowed == nil {
+			// Even no rows take 8 bytes a user, so empty parts share them.
+			if none.Start == nil {
+				none = NewRows(users.Len(), 0, false)
+			}
+			*part = none
+			continue
+		}
 		dropped += part.Len()
 		if *part = part.Reindexed(from, to); d.narrowed != nil {
 			dropped += d.narrowed.Parts()[p].Len()
@@ -115,16 +124,16 @@ func (d *Dataset) alignedTo(rows Rows) *Dataset {
 
 // where returns ids itself if it keeps all.
 func (ids *IDs) where(keep func(int) bool) *IDs {
-	kept := make([]string, 0, ids.Len())
-	for i, id := range ids.sorted {
+	kept := memory.Large[int32](ids.Len())[:0]
+	for i := range ids.Len() {
 		if keep(i) {
-			kept = append(kept, id)
+			kept = append(kept, int32(i))
 		}
 	}
 	if len(kept) == ids.Len() {
 		return ids
 	}
-	return &IDs{kept}
+	return ids.Gather(kept)
 }
 
 // All returns the training, validation and test rows together.
@@ -155,8 +164,8 @@ func (d *Dataset) Fingerprint() string {
 // hashes are the same for ids that a spreadsheet has respelled.
 func (ids *IDs) hashes(seed uint64, kind string) []uint64 {
 	seed = random.Hash(seed, kind)
-	hashes := make([]uint64, ids.Len())
-	for i, id := range ids.sorted {
+	hashes := memory.Large[uint64](ids.Len())
+	for i, id := range ids.sorted.each() {
 		hashes[i] = random.Hash(seed, asNumber(id))
 	}
 	return hashes

@@ -7,6 +7,7 @@ import (
 	"sort"
 	"strings"
 
+	"github.com/evenhand-go/evenhand/internal/memory"
 	"github.com/evenhand-go/evenhand/internal/table"
 )
 
@@ -62,7 +63,10 @@ func (d *Dataset) attribute(name string) (Attribute, error) {
 	}
 	classes.notes = append(classes.notes, c.Notes...)
 	const contradicted = -2
-	of := slices.Repeat([]int32{Unknown}, d.Users.Len())
+	of := memory.Large[int32](d.Users.Len())
+	for user := range of {
+		of[user] = Unknown
+	}
 	conflicts := 0
 	for row, user := range d.UserTable.owners(d.Users) {
 		switch class := classes.of[c.Of[row]]; {
@@ -82,7 +86,7 @@ func (d *Dataset) attribute(name string) (Attribute, error) {
 
 // newAttribute keeps the classes that someone has. A negative class is unknown.
 func newAttribute(name string, of []int32, classes int, className func(int) string, notes []string) (Attribute, error) {
-	a := Attribute{Name: name, Of: make([]int16, len(of)), Notes: notes}
+	a := Attribute{Name: name, Of: memory.Large[int16](len(of)), Notes: notes}
 	index := make([]int16, classes)
 	for _, class := range of {
 		if class >= 0 {
@@ -107,7 +111,7 @@ func newAttribute(name string, of []int32, classes int, className func(int) stri
 }
 
 func intersect(name string, a, b Attribute) (Attribute, error) {
-	n, of := len(b.Classes), make([]int32, len(a.Of))
+	n, of := len(b.Classes), memory.Large[int32](len(a.Of))
 	for user := range of {
 		if of[user] = Unknown; a.Of[user] != Unknown && b.Of[user] != Unknown {
 			of[user] = int32(a.Of[user])*int32(n) + int32(b.Of[user])

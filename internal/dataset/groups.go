@@ -137,7 +137,7 @@ func (d *Dataset) Catalogue() *IDs {
 	}
 	items, _ := d.ItemTable.IDs.Match(d.Items)
 	absent := d.ItemTable.IDs.where(func(id int) bool { return items[id] < 0 })
-	return NewIDs(slices.Concat(d.Items.sorted, absent.sorted))
+	return NewIDs(slices.Concat(d.Items.All(), absent.All()))
 }
 
 // Sizes counts each group's items in the data.

@@ -1,11 +1,8 @@
 package dataset
 
 import (
-	"cmp"
 	"encoding/binary"
 	"hash/maphash"
-	"math"
-	"slices"
 
 	"github.com/evenhand-go/evenhand/internal/memory"
 )
@@ -114,44 +111,9 @@ func (in *Interner) Strings() []string {
 	return all
 }
 
-// Number returns the distinct ids among names, and the index of each name. It may adopt names.
-func Number(names []string) (*IDs, []int32) {
-	if ids, err := OrderedIDs(names); err == nil {
-		return ids, UpTo[int32](len(names))
-	}
-	// Most comparisons are settled by start, with no look at the text.
-	type placed struct {
-		start uint64
-		at    int32
-	}
-	order := memory.Large[placed](len(names))
-	for i, name := range names {
-		var start [8]byte
-		if start[0] = byte(min(len(name), math.MaxUint8)); start[0] < math.MaxUint8 {
-			copy(start[1:], name)
-		}
-		order[i] = placed{binary.BigEndian.Uint64(start[:]), int32(i)}
-	}
-	compare := func(a, b placed) int {
-		if a.start != b.start {
-			return cmp.Compare(a.start, b.start)
-		}
-		return CompareIDs(names[a.at], names[b.at])
-	}
-	slices.SortFunc(order, compare)
-	sorted, index := memory.Large[string](len(names))[:0], memory.Large[int32](len(names))
-	for i, p := range order {
-		if i == 0 || compare(order[i-1], p) != 0 {
-			sorted = append(sorted, names[p.at])
-		}
-		index[p.at] = int32(len(sorted) - 1)
-	}
-	return &IDs{sorted}, index
-}
-
 // UpTo returns 0, 1, …, n−1.
 func UpTo[T int | int32](n int) []T {
-	all := make([]T, n)
+	all := memory.Large[T](n)
 	for i := range all {
 		all[i] = T(i)
 	}

@@ -8,19 +8,31 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/evenhand-go/evenhand/internal/memory"
 	"github.com/evenhand-go/evenhand/internal/table"
 )
 
 // Equal reports whether both hold the same ids.
 func (ids *IDs) Equal(other *IDs) bool {
-	return ids == other || slices.Equal(ids.sorted, other.sorted)
+	if ids == other || ids.Len() != other.Len() {
+		return ids == other
+	}
+	text, ends := ids.Joined()
+	otherText, otherEnds := other.Joined()
+	return string(text) == string(otherText) && slices.Equal(ends, otherEnds)
 }
 
-// All returns the ids in order. The caller must not change them.
-func (ids *IDs) All() []string { return ids.sorted }
+// All returns the ids in order, in a new slice.
+func (ids *IDs) All() []string {
+	all := memory.Large[string](ids.Len())
+	for i := range all {
+		all[i] = ids.At(i)
+	}
+	return all
+}
 
 // Examples shows a few ids in a message.
-func (ids *IDs) Examples() string { return table.List(ids.sorted, 3) }
+func (ids *IDs) Examples() string { return table.List(ids.All(), 3) }
 
 var (
 	groupedID    = regexp.MustCompile(`^[1-9]\d{0,2}([, '\x{a0}\x{202f}]\d{3})+$`)
@@ -60,7 +72,7 @@ func isFloating(id string) bool { return strings.ContainsFunc(id, isNotDigit) &&
 type spelling struct{ padded, floating bool }
 
 func (ids *IDs) spelling() spelling {
-	return spelling{slices.ContainsFunc(ids.sorted, isPadded), slices.ContainsFunc(ids.sorted, isFloating)}
+	return spelling{ids.sorted.contains(isPadded), ids.sorted.contains(isFloating)}
 }
 
 // Match returns for each id its index in other, or -1.
@@ -72,14 +84,14 @@ func (ids *IDs) Match(other *IDs) (index []int32, respelled int) {
 	if ids == other {
 		return UpTo[int32](ids.Len()), 0
 	}
-	index = make([]int32, ids.Len())
+	index = memory.Large[int32](ids.Len())
 	at, found := 0, 0
-	for i, id := range ids.sorted {
-		for at < other.Len() && CompareIDs(other.sorted[at], id) < 0 {
+	for i, id := range ids.sorted.each() {
+		for at < other.Len() && CompareIDs(other.At(at), id) < 0 {
 			at++
 		}
 		index[i] = -1
-		if at < other.Len() && other.sorted[at] == id {
+		if at < other.Len() && other.At(at) == id {
 			index[i], at = int32(at), at+1
 			found++
 		}
@@ -100,7 +112,7 @@ func (ids *IDs) Match(other *IDs) (index []int32, respelled int) {
 // byNumber maps each id as a number to its index, or to -1 if several share it.
 func (ids *IDs) byNumber() map[string]int32 {
 	numbers := make(map[string]int32, ids.Len())
-	for i, id := range ids.sorted {
+	for i, id := range ids.sorted.each() {
 		number := asNumber(id)
 		if _, twice := numbers[number]; twice {
 			i = -1
@@ -127,12 +139,12 @@ func Unify(sets []*IDs, side *Table) (*IDs, [][]int32) {
 	var names []string
 	for _, set := range sets {
 		first := len(names)
-		names = append(names, set.sorted...)
+		names = append(names, set.All()...)
 		for _, witness := range witnesses {
 			index, respelled := set.Match(witness)
 			for i := 0; i < len(index) && respelled > 0; i++ {
-				if j := index[i]; j >= 0 && isOriginal(witness.sorted[j], names[first+i]) {
-					names[first+i] = witness.sorted[j]
+				if j := index[i]; j >= 0 && isOriginal(witness.At(int(j)), names[first+i]) {
+					names[first+i] = witness.At(int(j))
 				}
 			}
 		}

@@ -192,33 +192,33 @@ func (n *Numbering) Finish() (*IDs, Index) {
 	for i := range n.interners {
 		x.First[i], all = int32(all), all+n.interners[i].Len()
 	}
-	names := spell(memory.Large[string](all)[:0], x.Wholes, wholes)
+	bytes := wholes * len(strconv.Itoa(64*len(x.Wholes)))
 	for i := range n.interners {
-		names = append(names, n.interners[i].Strings()...)
+		bytes += len(n.interners[i].text)
+	}
+	names := newIDList(all, bytes)
+	spell(&names, x.Wholes)
+	for i := range n.interners {
+		for j := range n.interners[i].Len() {
+			names.Add(string(n.interners[i].At(int32(j))))
+		}
 	}
 	if all == wholes {
 		return &IDs{names}, x
 	}
-	ids, index := Number(names)
+	ids, index := names.Number()
 	x.Of = index
 	return ids, x
 }
 
-// spell appends the count numbers that have a bit, as parts of one string.
-func spell(names []string, set []uint64, count int) []string {
-	text, lengths := make([]byte, 0, count*len(strconv.Itoa(64*len(set)))), make([]uint8, 0, count)
+// spell adds the numbers that have a bit.
+func spell(names *IDList, set []uint64) {
+	var digits [20]byte
 	for i, word := range set {
 		for ; word != 0; word &= word - 1 {
-			start := len(text)
-			text = strconv.AppendInt(text, int64(i<<6+bits.TrailingZeros64(word)), 10)
-			lengths = append(lengths, uint8(len(text)-start))
+			names.Add(string(strconv.AppendInt(digits[:0], int64(i<<6+bits.TrailingZeros64(word)), 10)))
 		}
 	}
-	rest := string(text)
-	for _, length := range lengths {
-		names, rest = append(names, rest[:length]), rest[length:]
-	}
-	return names
 }
 
 // Then makes x give index[i] where it gave i. Nil changes nothing.

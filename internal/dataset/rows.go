@@ -101,7 +101,7 @@ func (r Rows) TransposedOn(threads, items int) Rows {
 
 // NewRows returns empty rows with room for size interactions.
 func NewRows(users, size int, valued bool) Rows {
-	r := Rows{Start: make([]int, users+1), Item: memory.Large[int32](size)[:0]}
+	r := Rows{Start: memory.Large[int](users + 1), Item: memory.Large[int32](size)[:0]}
 	if valued {
 		r.Value = memory.Large[float32](size)[:0]
 	}

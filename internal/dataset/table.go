@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/evenhand-go/evenhand/internal/memory"
 	"github.com/evenhand-go/evenhand/internal/table"
 )
 
@@ -84,15 +85,17 @@ func (s *Table) AllNames() []string {
 // owners returns for each row its index in ids, or -1.
 func (s *Table) owners(ids *IDs) []int32 {
 	index, _ := s.IDs.Match(ids)
-	owners := slices.Clone(s.ID)
-	Renumber(owners, index)
+	owners := memory.Large[int32](len(s.ID))
+	for row, id := range s.ID {
+		owners[row] = index[id]
+	}
 	return owners
 }
 
 // TableBuilder gathers a Table row by row.
 type TableBuilder struct {
 	table  *Table
-	ids    []string
+	ids    IDList
 	values []*Interner
 }
 
@@ -108,18 +111,19 @@ func NewTableBuilder(name string, header []string, numbers table.Numbers) *Table
 
 // Add appends a row.
 func (b *TableBuilder) Add(id string, line int, cell func(column int) []byte) {
-	b.ids, b.table.Lines = append(b.ids, id), append(b.table.Lines, int32(line))
+	b.ids.Add(id)
+	b.table.Lines = append(memory.Grown(b.table.Lines, 1), int32(line))
 	for i, c := range b.table.Columns {
-		c.Of = append(c.Of, b.values[i].Add(cell(i)))
+		c.Of = append(memory.Grown(c.Of, 1), b.values[i].Add(cell(i)))
 	}
 }
 
 // Rows returns the number of rows so far.
-func (b *TableBuilder) Rows() int { return len(b.ids) }
+func (b *TableBuilder) Rows() int { return b.ids.Len() }
 
 // Finish returns the table.
 func (b *TableBuilder) Finish() *Table {
-	b.table.IDs, b.table.ID = Number(b.ids)
+	b.table.IDs, b.table.ID = b.ids.Number()
 	for i, c := range b.table.Columns {
 		c.Values = b.values[i].Strings()
 	}

@@ -1,6 +1,10 @@
 package dataset
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/evenhand-go/evenhand/internal/memory"
+)
 
 // VisibleAttribute is Attribute as if only the visible users had given it, so
 // that no one else's value decides a cut, a class or its name. It may have fewer
@@ -20,14 +24,15 @@ func (d *Dataset) labelledBy(keep func(user int32) bool) *Dataset {
 	if d.UserTable == nil {
 		return d
 	}
-	var rows []int
-	for row, user := range d.UserTable.owners(d.Users) {
+	owners := d.UserTable.owners(d.Users)
+	rows := owners[:0]
+	for row, user := range owners {
 		if user >= 0 && keep(user) {
-			rows = append(rows, row)
+			rows = append(rows, int32(row))
 		}
 	}
 	pick := func(all []int32) []int32 {
-		picked := make([]int32, len(rows))
+		picked := memory.Large[int32](len(rows))
 		for i, row := range rows {
 			picked[i] = all[row]
 		}

@@ -23,6 +23,20 @@ func Large[T any](n int) []T {
 	return all
 }
 
+// Grown is slices.Grow for a table that may be big, and panics as Large does.
+func Grown[T any](table []T, more int) []T {
+	if more <= cap(table)-len(table) {
+		return table
+	}
+	return regrown(table, more)
+}
+
+func regrown[T any](table []T, more int) []T {
+	// Small tables double. In large ones the spare room would count.
+	spare := max(len(table)/4, min(len(table), 1<<20))
+	return append(Large[T](len(table) + more + spare)[:0], table...)
+}
+
 // Resized returns scratch space of length n, in buffer's storage if it fits.
 func Resized[T any](buffer []T, n int) []T {
 	if cap(buffer) < n {

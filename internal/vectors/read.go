@@ -108,7 +108,7 @@ func (f File) Read(ctx context.Context) (*dataset.IDs, kernel.Matrix, error) {
 		}
 		index = index[block.Rows:]
 	}
-	if note := load.Rounded(f.Path, f.Kind, ids.All(), false); note != "" {
+	if note := load.Rounded(f.Path, f.Kind, ids, false); note != "" {
 		f.warnf("%s", note)
 	}
 	return ids, all, nil

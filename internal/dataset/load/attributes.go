@@ -126,7 +126,7 @@ func (t *idTable) describe(read *dataset.Table) (file dataset.File, notes []stri
 			file.Columns[t.kind] += "+" + t.Header[column]
 		}
 	}
-	rounded := Rounded(t.Name, t.kind, read.IDs.All(), slices.ContainsFunc(t.idColumns, t.IsFloat32))
+	rounded := Rounded(t.Name, t.kind, read.IDs, slices.ContainsFunc(t.idColumns, t.IsFloat32))
 	return file, slices.DeleteFunc(append([]string{t.guess, rounded}, t.Notes...), func(note string) bool { return note == "" })
 }
 

@@ -55,7 +55,7 @@ func readLong(ctx context.Context, file table.File, s *settings, how reading) (*
 		return nil, err
 	}
 	out.file.Rows, out.guessed = out.rowsRead(), t.guess != "" && how.after == nil
-	out.notes = append(t.notes(), Rounded(t.Name, "user", out.users.All(), t.IsFloat32(t.user)), Rounded(t.Name, "item", out.items.All(), t.IsFloat32(t.item)))
+	out.notes = append(t.notes(), Rounded(t.Name, "user", out.users, t.IsFloat32(t.user)), Rounded(t.Name, "item", out.items, t.IsFloat32(t.item)))
 	return out, nil
 }
 

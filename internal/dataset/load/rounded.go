@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/table"
 )
 
@@ -22,10 +23,11 @@ var scientific = regexp.MustCompile(`^[1-9](?:[.,](\d+))?[eE]\+?(\d\d?)$`)
 
 // Rounded returns a warning if long ids look as a float leaves them, in whatever
 // format they came, and otherwise "". single says that the file holds them as float32.
-func Rounded(file, kind string, ids []string, single bool) string {
+func Rounded(file, kind string, ids *dataset.IDs, single bool) string {
 	var example string
 	asDouble, asSheet := true, true
-	for _, id := range ids {
+	for i := range ids.Len() {
+		id := ids.At(i)
 		if len(id) < 4 || id[0] < '1' || id[0] > '9' || len(id) < 8 && !strings.Contains(id, "+") {
 			continue
 		}
@@ -64,7 +66,7 @@ func roundedNote(file, kind, id string) string {
 
 // RoundedHint adds to a message about an id that is there twice, if rounding may be the cause.
 func RoundedHint(id string) string {
-	if Rounded("", "", []string{id}, false) == "" {
+	if Rounded("", "", dataset.NewIDs([]string{id}), false) == "" {
 		return ""
 	}
 	return ". An id this long may have been rounded by a spreadsheet or a column of floats; export the column as text"

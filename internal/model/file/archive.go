@@ -13,6 +13,7 @@ import (
 	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/kernel"
 	"github.com/evenhand-go/evenhand/internal/matrices"
+	"github.com/evenhand-go/evenhand/internal/memory"
 )
 
 // Archive is the content of a safetensors file. Numbers are viewed in place,
@@ -77,12 +78,7 @@ func (a *Archive) Matrices() (matrices.Set, error) {
 
 // PutIDs stores ids as their joined UTF-8 and the offset at which each ends.
 func (a *Archive) PutIDs(name string, ids *dataset.IDs) error {
-	var text []byte
-	ends := make([]int64, ids.Len())
-	for i := range ends {
-		text = append(text, ids.At(i)...)
-		ends[i] = int64(len(text))
-	}
+	text, ends := ids.Joined()
 	return errors.Join(
 		a.put(name+".text", safetensors.U8, text, uint64(len(text))),
 		a.put(name+".ends", safetensors.I64, bytesOf(ends), uint64(len(ends))))
@@ -104,23 +100,15 @@ func (a *Archive) IDs(name string) (*dataset.IDs, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, ends := string(data), valuesOf[int64](offsets)
-	if len(ends) == 0 {
+	if len(offsets) == 0 {
 		return nil, fmt.Errorf("tensor %s.ends is empty", name)
 	}
-	names, start := make([]string, len(ends)), int64(0)
-	for i, end := range ends {
-		if end < start || end > int64(len(text)) {
-			return nil, fmt.Errorf("tensor %s.ends is out of range", name)
-		}
-		names[i], start = text[start:end], end
-	}
-	return dataset.OrderedIDs(names)
+	return dataset.JoinedIDs(data, valuesOf[int64](offsets))
 }
 
 // PutMask stores a byte for each of marks.
 func (a *Archive) PutMask(name string, marks []bool) error {
-	mask := make([]byte, len(marks))
+	mask := memory.Large[byte](len(marks))
 	for i, marked := range marks {
 		if marked {
 			mask[i] = 1
@@ -138,7 +126,7 @@ func (a *Archive) Mask(name string, n int) ([]bool, error) {
 	if len(mask.Data()) != n {
 		return nil, fmt.Errorf("tensor %s has the wrong length", name)
 	}
-	marks := make([]bool, n)
+	marks := memory.Large[bool](n)
 	for i, b := range mask.Data() {
 		marks[i] = b != 0
 	}

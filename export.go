@@ -10,6 +10,7 @@ import (
 	"github.com/evenhand-go/evenhand/internal/kernel"
 	"github.com/evenhand-go/evenhand/internal/model"
 	"github.com/evenhand-go/evenhand/internal/onnx"
+	"github.com/evenhand-go/evenhand/internal/progress"
 	"github.com/evenhand-go/evenhand/internal/setting"
 	"github.com/evenhand-go/evenhand/internal/table"
 	"github.com/evenhand-go/evenhand/internal/vectors"
@@ -126,12 +127,17 @@ func servingFile(ctx context.Context, m *model.Model, path string) (table.Output
 	}
 	note(ctx, "The serving file still holds each user's id and vector, the item vectors, and the names and settings of the repairs. "+
 		"It gives new users no personal list, filters no vector, and cannot be audited or repaired: keep the model for those.")
-	return table.Output{Path: path, Write: serving.Write}, nil
+	return modelFile(ctx, serving, path), nil
 }
 
 // rowsOf streams the rows of x, each widened as model.Exported does.
 func rowsOf(ctx context.Context, ids *dataset.IDs, x kernel.Matrix, width int) vectors.Stream {
-	return vectors.Blocks(ids, width, func(lo, hi int) (kernel.Matrix, error) {
-		return model.Exported(x.Slice(lo, hi), width), ctx.Err()
-	})
+	return func(visit func(vectors.Block) error) error {
+		stage := progress.IfLong(ctx, "writing vectors", ids.Len())
+		defer stage.End()
+		return vectors.Blocks(ids, width, func(lo, hi int) (kernel.Matrix, error) {
+			stage.Advance(hi - lo)
+			return model.Exported(x.Slice(lo, hi), width), ctx.Err()
+		})(visit)
+	}
 }

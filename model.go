@@ -1,6 +1,7 @@
 package evenhand
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -32,9 +33,12 @@ func (m *Model) check() error {
 }
 
 // LoadModel reads a file written by [Model.Save] or by the evenhand command.
-func LoadModel(path string) (_ *Model, err error) {
+func LoadModel(path string) (*Model, error) { return LoadModelContext(context.Background(), path) }
+
+// LoadModelContext is [LoadModel] that reports its progress, and stops with ctx.
+func LoadModelContext(ctx context.Context, path string) (_ *Model, err error) {
 	defer typed(&err)
-	m, err := model.Load(path)
+	m, err := model.LoadContext(ctx, path)
 	if err != nil {
 		return nil, err
 	}
@@ -42,9 +46,21 @@ func LoadModel(path string) (_ *Model, err error) {
 }
 
 // Save writes the model as a safetensors file, which appears whole or not at all.
-func (m *Model) Save(path string) (err error) {
+func (m *Model) Save(path string) error { return m.SaveContext(context.Background(), path) }
+
+// SaveContext is [Model.Save] that reports its progress, and stops with ctx.
+func (m *Model) SaveContext(ctx context.Context, path string) (err error) {
 	defer typed(&err)
-	return table.WriteFile(path, m.Write)
+	if err := m.check(); err != nil {
+		return err
+	} else if path == "" {
+		return errors.New("the file to write has no name")
+	}
+	return table.WriteFiles(ctx, modelFile(ctx, m.inner, path))
+}
+
+func modelFile(ctx context.Context, m *model.Model, path string) table.Output {
+	return table.Output{Path: path, Write: func(w io.Writer) error { return m.WriteContext(ctx, w) }}
 }
 
 // Write writes what [Model.Save] does.

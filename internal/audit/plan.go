@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/evenhand-go/evenhand/internal/dataset"
+	"github.com/evenhand-go/evenhand/internal/memory"
 	"github.com/evenhand-go/evenhand/internal/model"
 	"github.com/evenhand-go/evenhand/internal/probe"
 	"github.com/evenhand-go/evenhand/internal/random"
@@ -74,6 +75,9 @@ func newPlan(ctx context.Context, models []Subject, d *dataset.Dataset, o Option
 	if err != nil {
 		return nil, err
 	}
+	if err := checkMemory(models, o); err != nil {
+		return nil, err
+	}
 	p := &plan{Options: o, source: d}
 	if !slices.ContainsFunc(models, func(m Subject) bool { return m.Model.Task == scorer.Response }) {
 		d = models[0].Model.Narrow(d) // Models with the same ids then share one copy.
@@ -98,6 +102,18 @@ func newPlan(ctx context.Context, models []Subject, d *dataset.Dataset, o Option
 	}
 	p.choosePairs()
 	return p, p.chooseContrasts(p.source)
+}
+
+// checkMemory refuses an audit whose labels and probes will not fit.
+func checkMemory(models []Subject, o Options) error {
+	if len(o.Protect) == 0 {
+		return nil
+	}
+	// The probes hold about probeCopies of the vectors that they read.
+	const labelBytes, probeCopies = 16, 8
+	x := models[0].Model.Vectors
+	need := labelBytes*float64(x.Rows) + 4*probeCopies*float64(min(x.Rows, len(o.Protect)*probe.MostLabels))*float64(x.Cols)
+	return memory.Check(need, "beside the models and the data, auditing "+dataset.Count(x.Rows, "user"), "audit one model at a time, or one of a sample of the users")
 }
 
 func (p *plan) bind(ctx context.Context, m Subject, d *dataset.Dataset) (*subject, error) {
@@ -164,7 +180,7 @@ func (p *plan) chooseProbed() {
 	var fresh []int32
 	for u := range p.subjects[0].Users.Len() {
 		if slices.ContainsFunc(p.attributes, func(a dataset.Attribute) bool { return a.Of[u] >= 0 }) && p.fresh(u) {
-			fresh = append(fresh, int32(u))
+			fresh = append(memory.Grown(fresh, 1), int32(u))
 		}
 	}
 	for _, a := range p.attributes {

@@ -52,7 +52,7 @@ it. The others keep their vectors, unless --refit is given.`,
 }
 
 func (a *app) apply(ctx context.Context, path string, data dataFlags, o evenhand.ApplyOptions, out string) error {
-	m, err := evenhand.LoadModel(path)
+	m, err := evenhand.LoadModelContext(ctx, path)
 	if err == nil && (data.path != "" || o.ItemVectors != "" && data.options.Items != "") {
 		o.Data, err = a.loadData(ctx, data, m.Kind())
 	}

@@ -63,7 +63,7 @@ func (a *app) audit(ctx context.Context, paths, lists []string, data dataFlags, 
 	data.options.Seed = a.seed
 	models := make([]*evenhand.Model, len(paths))
 	for i, path := range paths {
-		if models[i], err = evenhand.LoadModel(path); err != nil {
+		if models[i], err = evenhand.LoadModelContext(ctx, path); err != nil {
 			return err
 		}
 	}

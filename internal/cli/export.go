@@ -23,7 +23,7 @@ biases and offsets folded in. Hand on these files, and not the model.`,
   evenhand export irt.safetensors --abilities pv.csv --plausible-values 10 --condition gender --data exam`,
 		Args: oneModel,
 		RunE: a.action(func(ctx context.Context, args []string) error {
-			m, err := evenhand.LoadModel(args[0])
+			m, err := evenhand.LoadModelContext(ctx, args[0])
 			if err != nil {
 				return err
 			}

@@ -40,7 +40,7 @@ func (a *app) inspectCommand() *cobra.Command {
 
 func (a *app) describe(ctx context.Context, models []string, data dataFlags) (none evenhand.Description, _ error) {
 	if len(models) == 1 {
-		m, err := evenhand.LoadModel(models[0])
+		m, err := evenhand.LoadModelContext(ctx, models[0])
 		if err != nil {
 			return none, err
 		}

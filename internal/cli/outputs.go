@@ -31,7 +31,7 @@ func (a *app) show(s evenhand.Summary, err error) error {
 func (a *app) saveModel(ctx context.Context, m *evenhand.Model, path string) error {
 	s := m.Summary()
 	s.Files = []string{path}
-	return a.show(s, table.WriteFiles(ctx, table.Output{Path: path, Write: m.Write}))
+	return a.show(s, m.SaveContext(ctx, path))
 }
 
 // writeTable writes to a file, or with no path to standard output.

@@ -25,7 +25,7 @@ prediction is blank where the model has no training row for the user or the item
 			if err := table.CheckWritable(out); err != nil {
 				return usage(err)
 			}
-			m, err := evenhand.LoadModel(args[0])
+			m, err := evenhand.LoadModelContext(ctx, args[0])
 			if err != nil {
 				return err
 			}

@@ -45,7 +45,7 @@ func (a *app) recommend(ctx context.Context, path string, data dataFlags, o even
 	if err := table.CheckWritable(out); err != nil {
 		return usage(err)
 	}
-	m, err := evenhand.LoadModel(path)
+	m, err := evenhand.LoadModelContext(ctx, path)
 	if err != nil {
 		return err
 	}

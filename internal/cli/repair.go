@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/evenhand-go/evenhand"
+	"github.com/evenhand-go/evenhand/internal/memory"
 	"github.com/evenhand-go/evenhand/internal/overwrite"
 )
 
@@ -24,11 +25,11 @@ func bindRepair(cmd *cobra.Command, o *evenhand.RepairOptions, from *string) {
 }
 
 // loadEarlier loads the model of --from, if one is named.
-func loadEarlier(path string) (*evenhand.Model, error) {
+func loadEarlier(ctx context.Context, path string) (*evenhand.Model, error) {
 	if path == "" {
 		return nil, nil
 	}
-	return evenhand.LoadModel(path)
+	return evenhand.LoadModelContext(ctx, path)
 }
 
 func (a *app) repairCommand() *cobra.Command {
@@ -56,13 +57,13 @@ func (a *app) repairCommand() *cobra.Command {
 }
 
 func (a *app) repair(ctx context.Context, path, from string, data dataFlags, options evenhand.RepairOptions, out string) (err error) {
-	if options.From, err = loadEarlier(from); err != nil {
+	if options.From, err = loadEarlier(ctx, from); err != nil {
 		return err
 	}
 	if err := options.Check(); err != nil {
 		return err
 	}
-	m, err := evenhand.LoadModel(path)
+	m, err := evenhand.LoadModelContext(ctx, path)
 	if err != nil {
 		return err
 	}
@@ -73,7 +74,7 @@ func (a *app) repair(ctx context.Context, path, from string, data dataFlags, opt
 	if err := overwrite.Check(append(d.Files(), path, from, options.Available), out); err != nil {
 		return err
 	}
-	repaired, err := evenhand.Repair(ctx, m, d, options)
+	repaired, err := evenhand.Repair(memory.WithSpentInput(ctx), m, d, options)
 	if failure, ok := errors.AsType[*evenhand.Error](err); ok && errors.Is(err, evenhand.ErrUnmet) {
 		return errors.Join(err, a.show(failure.Summary, nil))
 	}

@@ -102,7 +102,7 @@ func (a *app) reranking(ctx context.Context, models []string, f rerankFlags) (*e
 		if f.read.ScoreColumn != "" {
 			a.warn("--score-col has no effect without --candidates.")
 		}
-		m, err := evenhand.LoadModel(models[0])
+		m, err := evenhand.LoadModelContext(ctx, models[0])
 		if err != nil {
 			return nil, err
 		}

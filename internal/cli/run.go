@@ -43,7 +43,7 @@ An assessment model is only audited, unless --method is given.`,
 }
 
 func (a *app) run(ctx context.Context, data dataFlags, from string, o evenhand.RunOptions) (_ *evenhand.Outcome, err error) {
-	if o.Repair.From, err = loadEarlier(from); err != nil {
+	if o.Repair.From, err = loadEarlier(ctx, from); err != nil {
 		return nil, err
 	}
 	o.Out = cmp.Or(o.Out, ".")

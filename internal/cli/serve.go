@@ -69,7 +69,7 @@ func (a *app) serve(ctx context.Context, models []string, data dataFlags, option
 	s, err := server.New(ctx, func(ctx context.Context) (m *evenhand.Model, d *evenhand.Dataset, err error) {
 		kind := ""
 		if a.told = nil; len(models) > 0 {
-			if m, err = evenhand.LoadModel(models[0]); err != nil {
+			if m, err = evenhand.LoadModelContext(ctx, models[0]); err != nil {
 				return nil, nil, err
 			}
 			kind = m.Kind()

@@ -30,7 +30,7 @@ func (m Matrix) Slice(lo, hi int) Matrix {
 }
 
 // Clone returns a copy with storage of its own.
-func (m Matrix) Clone() Matrix { return Matrix{m.Rows, m.Cols, slices.Clone(m.Data)} }
+func (m Matrix) Clone() Matrix { return Matrix{m.Rows, m.Cols, memory.Clone(m.Data)} }
 
 // Gather returns a copy of the given rows.
 func (m Matrix) Gather(rows []int32) Matrix {
@@ -63,7 +63,7 @@ func Join(parts ...Matrix) Matrix {
 	for _, p := range parts {
 		out.Cols += p.Cols
 	}
-	out.Data = make([]float32, 0, out.Rows*out.Cols)
+	out.Data = memory.Large[float32](out.Rows * out.Cols)[:0]
 	for i := range out.Rows {
 		for _, p := range parts {
 			out.Data = append(out.Data, p.Row(i)...)

@@ -40,6 +40,9 @@ func Check(need float64, work, remedy string) error {
 	return nil
 }
 
+// Capacity returns the bytes that a process which holds little yet can take, or +Inf if that is not known.
+func Capacity() float64 { return free() }
+
 // free returns the bytes that the process can still take, or +Inf if that is not known.
 func free() float64 {
 	idle := []metrics.Sample{{Name: "/memory/classes/heap/free:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}

@@ -1,7 +1,10 @@
 // Package memory makes large tables and scratch space, and tells what fits.
 package memory
 
-import "unsafe"
+import (
+	"slices"
+	"unsafe"
+)
 
 // largeBytes is about where ordinary pages outnumber a processor's page cache.
 const largeBytes = 8 << 20
@@ -21,6 +24,15 @@ func Large[T any](n int) []T {
 	all := make([]T, n)
 	adviseHugePages(unsafe.Slice((*byte)(unsafe.Pointer(&all[0])), size))
 	return all
+}
+
+// Clone is slices.Clone for a table that may be big, and panics as Large does.
+func Clone[T any](table []T) []T {
+	var one T
+	if len(table)*int(unsafe.Sizeof(one)) < largeBytes {
+		return slices.Clone(table)
+	}
+	return append(Large[T](len(table))[:0], table...)
 }
 
 // Grown is slices.Grow for a table that may be big, and panics as Large does.

@@ -17,3 +17,14 @@ func Release(ctx context.Context, rows int) {
 		free()
 	}
 }
+
+type spentKey struct{}
+
+// WithSpentInput says that the caller has no more use for the model that it hands
+// to the call under ctx, which may then overwrite its tables.
+func WithSpentInput(ctx context.Context) context.Context {
+	return context.WithValue(ctx, spentKey{}, true)
+}
+
+// InputIsSpent reports whether ctx is under WithSpentInput.
+func InputIsSpent(ctx context.Context) bool { return ctx.Value(spentKey{}) != nil }

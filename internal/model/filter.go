@@ -9,6 +9,7 @@ import (
 	"github.com/evenhand-go/evenhand/internal/kernel"
 	"github.com/evenhand-go/evenhand/internal/matrices"
 	"github.com/evenhand-go/evenhand/internal/nn"
+	"github.com/evenhand-go/evenhand/internal/progress"
 )
 
 // Affine maps a row x to x·W + B.
@@ -83,6 +84,13 @@ func (f Filter) ApplyBlock(x kernel.Matrix) kernel.Matrix {
 // Apply is ApplyBlock on all cores.
 func (f Filter) Apply(ctx context.Context, x kernel.Matrix) (kernel.Matrix, error) {
 	return inBlocks(ctx, x, f.ApplyBlock)
+}
+
+// ApplyTo is Apply for all of a model's users, into y, which may be x.
+func (f Filter) ApplyTo(ctx context.Context, y, x kernel.Matrix) error {
+	return progress.For(ctx, "filtering the users", x.Rows, 256, func(_, lo, hi int) {
+		copy(y.Slice(lo, hi).Data, f.ApplyBlock(x.Slice(lo, hi)).Data)
+	})
 }
 
 // Between returns the filter that maps x by in, after any scaling to Length,

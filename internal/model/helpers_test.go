@@ -95,7 +95,7 @@ func normal(seed uint64, rows, cols int) kernel.Matrix {
 // resealed returns a file with its checksum mended, or as it is if it is no archive.
 func resealed(data []byte) []byte {
 	var sealed bytes.Buffer
-	if a, err := file.Parse(bytes.NewReader(data), int64(len(data))); err != nil || a.Write(&sealed) != nil {
+	if a, err := file.Parse(context.Background(), bytes.NewReader(data), int64(len(data))); err != nil || a.Write(context.Background(), &sealed) != nil {
 		return data
 	}
 	return sealed.Bytes()

@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,7 +17,10 @@ import (
 )
 
 // Load reads a model file.
-func Load(path string) (*Model, error) {
+func Load(path string) (*Model, error) { return LoadContext(context.Background(), path) }
+
+// LoadContext is Load that reports progress, and can be stopped.
+func LoadContext(ctx context.Context, path string) (*Model, error) {
 	f, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("there is no model file %s: check the path, or make one with train or import", path)
@@ -31,7 +35,7 @@ func Load(path string) (*Model, error) {
 	if stat.IsDir() {
 		return nil, fmt.Errorf("%s is a folder: name a .safetensors model file", path)
 	}
-	m, err := Read(f, stat.Size())
+	m, err := read(ctx, f, stat.Size())
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -39,8 +43,10 @@ func Load(path string) (*Model, error) {
 }
 
 // Read reads the size bytes that Write wrote.
-func Read(r io.ReaderAt, size int64) (*Model, error) {
-	a, err := file.Read(r, size)
+func Read(r io.ReaderAt, size int64) (*Model, error) { return read(context.Background(), r, size) }
+
+func read(ctx context.Context, r io.ReaderAt, size int64) (*Model, error) {
+	a, err := file.Read(ctx, r, size)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -19,7 +20,10 @@ const (
 )
 
 // Write writes the model as a safetensors file.
-func (m *Model) Write(w io.Writer) error {
+func (m *Model) Write(w io.Writer) error { return m.WriteContext(context.Background(), w) }
+
+// WriteContext is Write that reports progress, and can be stopped.
+func (m *Model) WriteContext(ctx context.Context, w io.Writer) error {
 	info, err := json.Marshal(m.Info)
 	if err != nil {
 		return err
@@ -38,7 +42,7 @@ func (m *Model) Write(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return a.Write(w)
+	return a.Write(ctx, w)
 }
 
 // Format is the oldest version of the file whose readers understand all of m.

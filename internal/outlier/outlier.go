@@ -9,6 +9,7 @@ import (
 
 	"github.com/evenhand-go/evenhand/internal/kernel"
 	"github.com/evenhand-go/evenhand/internal/parallel"
+	"github.com/evenhand-go/evenhand/internal/progress"
 )
 
 const (
@@ -34,6 +35,16 @@ type Set struct {
 // Find returns the rows of x that repeat one number, that are many times as long
 // as the others, or that hold a number far outside the rest of its column.
 func Find(ctx context.Context, x kernel.Matrix) Set {
+	const grain = 1 << 12
+	ctx = context.WithoutCancel(ctx) // One pass need not stop early, and then cannot fail.
+	s, found := described(ctx, x), make([][]int32, parallel.Chunks(x.Rows, grain))
+	_ = progress.For(ctx, "checking the vectors", x.Rows, grain, func(_, lo, hi int) { found[lo/grain] = s.among(lo, hi) })
+	s.Rows = slices.Concat(found...)
+	return s
+}
+
+// described has no columns if there are too few rows to tell by.
+func described(ctx context.Context, x kernel.Matrix) Set {
 	s := Set{x: x}
 	var sample []int32
 	every := max(1, x.Rows/min(max(sampledNumbers/max(1, x.Cols), fewestSampled), mostSampled))
@@ -48,14 +59,31 @@ func Find(ctx context.Context, x kernel.Matrix) Set {
 	}
 	byColumn := x.Gather(sample).Transposed()
 	s.columns = make([]column, x.Cols)
-	// The sample is small, so this need not stop early, and then cannot fail.
-	_ = parallel.For(context.WithoutCancel(ctx), x.Cols, 1, func(_, j, _ int) { s.columns[j] = describe(byColumn.Row(j)) })
-	for i := range x.Rows {
-		if row := x.Row(i); !isZero(row) && (isFill(row) || s.isFar(row)) {
-			s.Rows = append(s.Rows, int32(i))
+	_ = parallel.For(ctx, x.Cols, 1, func(_, j, _ int) { s.columns[j] = describe(byColumn.Row(j)) })
+	return s
+}
+
+func (s Set) among(lo, hi int) (rows []int32) {
+	for i := lo; i < hi && s.columns != nil; i++ {
+		if row := s.x.Row(i); !isZero(row) && (isFill(row) || s.isFar(row)) {
+			rows = append(rows, int32(i))
 		}
 	}
-	return s
+	return rows
+}
+
+// Matrix returns the one whose outliers these are.
+func (s Set) Matrix() kernel.Matrix { return s.x }
+
+// Within returns the outliers of a matrix of these ascending rows alone.
+func (s Set) Within(rows []int32) Set {
+	part := Set{x: s.x.Gather(rows), columns: s.columns}
+	for _, row := range s.Rows {
+		if at, ok := slices.BinarySearch(rows, row); ok {
+			part.Rows = append(part.Rows, int32(at))
+		}
+	}
+	return part
 }
 
 func isZero(row []float32) bool {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/evenhand-go/evenhand/internal/dataset"
+	"github.com/evenhand-go/evenhand/internal/memory"
 	"github.com/evenhand-go/evenhand/internal/model"
 	"github.com/evenhand-go/evenhand/internal/random"
 	"github.com/evenhand-go/evenhand/internal/setting"
@@ -110,7 +111,7 @@ func checkCounts(attribute dataset.Attribute) error {
 
 // joinUsed returns the mask of users whose labels this or an earlier repair saw.
 func joinUsed(earlier []bool, attributes []dataset.Attribute) []bool {
-	used := make([]bool, len(attributes[0].Of))
+	used := memory.Large[bool](len(attributes[0].Of))
 	copy(used, earlier)
 	for _, attribute := range attributes {
 		for u, class := range attribute.Of {

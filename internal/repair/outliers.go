@@ -15,16 +15,16 @@ import (
 const wildItem = 10
 
 // withoutOutliers returns m with ordinary vectors in place of those that would
-// swamp a fit, and the items among these.
-func (r *repairer) withoutOutliers(ctx context.Context, m *model.Model) (*model.Model, []int32) {
-	out, users := m.Copy(), outlier.Find(ctx, m.Vectors)
-	out.Vectors, _ = users.Cleaned()
-	for _, u := range users.Rows {
-		if isConstant(m.Vectors.Row(int(u))) {
-			clear(out.Vectors.Row(int(u))) // It says nothing of its user.
-		}
-	}
+// swamp a fit, and the items among these. Of users, it keeps the vectors of
+// a cohort alone, unless that is nil.
+func (r *repairer) withoutOutliers(ctx context.Context, m *model.Model, cohort []int32) (*model.Model, []int32) {
+	users := outlier.Find(ctx, m.Vectors)
 	r.warnOfOutliers("user", users.Rows, m.Users.At)
+	if cohort != nil {
+		users = users.Within(cohort)
+	}
+	out := m.Copy()
+	out.Vectors = cleanedUsers(users)
 	if m.Source == nil || m.Plain == nil {
 		return out, nil
 	}
@@ -45,6 +45,16 @@ func (r *repairer) withoutOutliers(ctx context.Context, m *model.Model) (*model.
 	out.SetItemSide(m.Plain.WithItems(table), nil)
 	r.warnOfOutliers("item", items, m.Items.At)
 	return out, items
+}
+
+func cleanedUsers(users outlier.Set) kernel.Matrix {
+	cleaned, _ := users.Cleaned()
+	for _, u := range users.Rows {
+		if isConstant(users.Matrix().Row(int(u))) {
+			clear(cleaned.Row(int(u))) // It says nothing of its user.
+		}
+	}
+	return cleaned
 }
 
 // wildRows returns those of the ascending outliers that are constant or very long.

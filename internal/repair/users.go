@@ -6,16 +6,20 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/evenhand-go/evenhand/internal/kernel"
 	"github.com/evenhand-go/evenhand/internal/model"
+	"github.com/evenhand-go/evenhand/internal/outlier"
 	"github.com/evenhand-go/evenhand/internal/repair/userside"
 	"github.com/evenhand-go/evenhand/internal/scorer"
 )
 
 func (r *repairer) repairUsers(ctx context.Context, method userside.Method) error {
 	o, before := r.options, r.Model
+	job := userside.Job{Model: before, Train: r.data.Train, Valid: r.data.Valid, Seed: o.Seed, Settings: o.Users}
+	if err := checkMemory(ctx, method, job); err != nil {
+		return err
+	}
 	labels, err := o.Labels.visible(r.data, o.Protect, o.Seed)
 	if o.MaxLeak != 0 && errors.Is(err, errFewLabels) {
 		return fmt.Errorf("%w: %w; to show a leak under %g takes about %d", ErrUnmet, err, o.MaxLeak, labelsToShow(o.MaxLeak))
@@ -30,13 +34,15 @@ func (r *repairer) repairUsers(ctx context.Context, method userside.Method) erro
 	if record.Settings, err = json.Marshal(o.Users); err != nil {
 		return err
 	}
-	cleaned, wildItems := r.withoutOutliers(ctx, before)
-	job, length := userside.Job{
-		Model: cleaned, Train: r.data.Train, Valid: r.data.Valid, Labels: labels, Seed: o.Seed, Settings: o.Users,
-	}, userside.CommonLength(cleaned)
-	if cleaned.Task == scorer.Ranking {
+	if job.Labels = labels; before.Task == scorer.Ranking {
 		job.Train, job.Valid = job.Train.Likes(), job.Valid.Likes()
 	}
+	cohort, whole := drawCohort(method, job), job
+	cleaned, wildItems := r.withoutOutliers(ctx, before, cohort)
+	if job.Model = cleaned; cohort != nil {
+		job = narrowed(job, cohort)
+	}
+	length := userside.CommonLength(cleaned)
 	// Unless the fit was pairwise, lengths can follow activity over orders of
 	// magnitude, and a filter would then serve only the longest.
 	if cleaned.Spec().Pairwise {
@@ -57,8 +63,7 @@ func (r *repairer) repairUsers(ctx context.Context, method userside.Method) erro
 	if fix.Items.Rows > 0 {
 		copyRows(fix.Items, before.Plain.Items(), wildItems)
 	}
-	job.Model = before
-	verdict, err := r.check(ctx, method, job, fix)
+	verdict, err := r.check(ctx, method, whole, fix)
 	if err != nil {
 		return err
 	}
@@ -92,25 +97,43 @@ func (r *repairer) check(ctx context.Context, method userside.Method, job usersi
 	return verdict, err
 }
 
-// applyFix returns the repaired model, and the reconstruction error of cleaned:
-// m's vectors without the outliers, whose variance would hide it.
-func applyFix(ctx context.Context, method string, fix userside.Fix, m *model.Model, cleaned kernel.Matrix) (*model.Model, float64, error) {
-	after, err := fix.Apply(ctx, m)
-	if err != nil {
-		return nil, 0, err
-	}
-	if fix.Filter == nil || m.Retrained != "" {
-		markRetrained(after, cmp.Or(m.Retrained, method+" --train all"))
-	} else if after.Signature == nil {
-		if after.Signature, err = model.NewSignature(cleaned); err != nil {
+// applyFix returns the repaired model, and the reconstruction error of cleaned: the
+// vectors that the fix was fitted to, without the outliers, whose variance would hide it.
+func applyFix(ctx context.Context, method string, fix userside.Fix, m *model.Model, cleaned kernel.Matrix) (after *model.Model, loss float64, err error) {
+	// All that reads cleaned comes first, since it may be m's own table.
+	retrained, signature := fix.Filter == nil || m.Retrained != "", m.Signature
+	if !retrained && signature == nil {
+		if signature, err = model.NewSignature(cleaned); err != nil {
 			return nil, 0, err
 		}
 	}
-	moved := after.Vectors
-	if fix.Filter != nil && !slices.Equal(cleaned.Data, m.Vectors.Data) {
-		moved, err = fix.Filter.Apply(ctx, cleaned)
+	if loss, err = reconstruction(ctx, fix, m, cleaned); err != nil {
+		return nil, 0, err
 	}
-	return after, userside.Reconstruction(cleaned, moved), err
+	var table kernel.Matrix
+	if inPlace(ctx, m.Vectors.Rows) {
+		table = m.Vectors
+	}
+	if after, err = fix.ApplyInto(ctx, m, table); err != nil {
+		return nil, 0, err
+	}
+	if after.Signature = signature; retrained {
+		markRetrained(after, cmp.Or(m.Retrained, method+" --train all"))
+	}
+	return after, loss, nil
+}
+
+// reconstruction measures many users by an even sample of them all. A cohort would
+// not do, since it favours the labelled.
+func reconstruction(ctx context.Context, fix userside.Fix, m *model.Model, cleaned kernel.Matrix) (float64, error) {
+	if fix.Filter == nil {
+		return userside.Reconstruction(cleaned, fix.Vectors), nil
+	}
+	if m.Vectors.Rows > manyUsers {
+		cleaned = cleanedUsers(outlier.Find(ctx, m.Vectors.Gather(userside.SampleUsers(m.Vectors, measuredUsers, 0))))
+	}
+	moved, err := fix.Filter.Apply(ctx, cleaned)
+	return userside.Reconstruction(cleaned, moved), err
 }
 
 func (r *repairer) fit(ctx context.Context, method userside.Method, job userside.Job) (fix userside.Fix, err error) {

@@ -72,7 +72,7 @@ func Scan[T any](ctx context.Context, t *Table, parse func(worker int, rows *Row
 			held = func() {
 				turn.wait()
 				if failure = cmp.Or(failure, err); failure == nil {
-					failure = collect(result)
+					failure = collectBlock(result, collect)
 				}
 				if final && t.parts != nil {
 					t.parts.finish(t, part)
@@ -103,6 +103,12 @@ func parseBlock[T any](worker int, rows *Rows, parse func(worker int, rows *Rows
 		return result, err
 	}
 	return parse(worker, rows)
+}
+
+// collectBlock does so too.
+func collectBlock[T any](result T, collect func(T) error) (err error) {
+	defer memory.Recover(&err)
+	return collect(result)
 }
 
 // Each calls visit on every row in order.

@@ -3,8 +3,11 @@ package vectors
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 
+	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/kernel"
+	"github.com/evenhand-go/evenhand/internal/progress"
 	"github.com/evenhand-go/evenhand/internal/table"
 )
 
@@ -20,20 +23,29 @@ func (f File) scanArray(ctx context.Context, visit func(Block) error) error {
 	if array.Name != "" && f.Key == "" {
 		f.warnf("%s: took the array %s.", f.Path, table.Quote(array.Name))
 	}
-	var ids []string
+	if f.expect != nil {
+		if err := f.expect(array.Rows, array.Cols); err != nil {
+			return err
+		}
+	}
+	var ids dataset.IDList
 	if f.IDs != "" {
 		if ids, err = f.readIDs(ctx); err != nil {
 			return err
 		}
-		if len(ids) != array.Rows {
-			return fmt.Errorf("%s has %d vectors and %s has %d ids; %s", f.Path, array.Rows, f.IDs, len(ids), likelyFix(array, len(ids)))
+		if ids.Len() != array.Rows {
+			return fmt.Errorf("%s has %d vectors and %s has %d ids; %s", f.Path, array.Rows, f.IDs, ids.Len(), likelyFix(array, ids.Len()))
 		}
 	}
+	stage := progress.IfLong(ctx, "reading "+filepath.Base(f.Path), array.Rows)
+	defer stage.End()
 	step := blockNumbers / array.Cols
 	for lo := 0; lo < array.Rows && ctx.Err() == nil; lo += step {
 		rows := min(step, array.Rows-lo)
 		b := Block{make([]string, rows), kernel.NewMatrix(rows, array.Cols)}
-		ids = ids[copy(b.IDs, ids):]
+		for i := 0; i < rows && f.IDs != ""; i++ {
+			b.IDs[i] = ids.At(lo + i)
+		}
 		if err := array.Read(lo, b.Vectors.Data); err != nil {
 			return fmt.Errorf("%s: %w", f.Path, err)
 		}
@@ -45,6 +57,7 @@ func (f File) scanArray(ctx context.Context, visit func(Block) error) error {
 		if err := visit(b); err != nil {
 			return err
 		}
+		stage.Advance(rows)
 	}
 	return ctx.Err()
 }
@@ -62,15 +75,15 @@ func likelyFix(array *table.Array, ids int) string {
 	}
 }
 
-func (f File) readIDs(ctx context.Context) (ids []string, err error) {
+func (f File) readIDs(ctx context.Context) (ids dataset.IDList, err error) {
 	t, err := table.Open(table.Path(f.IDs), table.Options{Encoding: f.Encoding, Separators: []string{""}, Literal: true})
 	if err != nil {
-		return nil, err
+		return ids, err
 	}
 	defer t.Close()
 	t.Headerless()
 	err = t.Each(ctx, func(row *table.Rows) error {
-		ids = append(ids, string(row.Cell(0)))
+		ids.Add(string(row.Cell(0)))
 		return nil
 	})
 	return ids, err

@@ -9,6 +9,8 @@ import (
 	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/dataset/load"
 	"github.com/evenhand-go/evenhand/internal/kernel"
+	"github.com/evenhand-go/evenhand/internal/memory"
+	"github.com/evenhand-go/evenhand/internal/progress"
 	"github.com/evenhand-go/evenhand/internal/table"
 )
 
@@ -21,6 +23,9 @@ const (
 
 // blockNumbers is about how many numbers a stream holds at a time.
 const blockNumbers = 1 << 20
+
+// idBytes is about what an id takes while a file is read and sorted.
+const idBytes = 64
 
 // File is a file of vectors.
 type File struct {
@@ -38,6 +43,8 @@ type File struct {
 	Warn func(notes ...string)
 
 	ofBiases bool
+	// expect, unless nil, is told before the first block about how many vectors will come: 0 if that is not known.
+	expect func(rows, dim int) error
 }
 
 func (f File) warnf(format string, args ...any) {
@@ -87,31 +94,61 @@ func (f File) Read(ctx context.Context) (*dataset.IDs, kernel.Matrix, error) {
 	if err := f.NeedIDs(); err != nil {
 		return nil, kernel.Matrix{}, err
 	}
-	var names []string
-	var blocks []kernel.Matrix
+	var names dataset.IDList
+	var all kernel.Matrix
+	f.expect = func(rows, dim int) error {
+		work := fmt.Sprintf("reading %s, with %s,", f.Path, dataset.Count(rows, "vector"))
+		err := memory.Check(float64(rows)*float64(4*dim+idBytes), work, "import a sample of the "+f.Kind+"s and pass the rest through apply")
+		if err == nil {
+			all = kernel.Matrix{Cols: dim, Data: memory.Large[float32](rows * dim)[:0]}
+		}
+		return err
+	}
 	err := f.Stream(ctx)(func(b Block) error {
-		names, blocks = append(names, b.IDs...), append(blocks, b.Vectors)
+		for _, id := range b.IDs {
+			names.Add(id)
+		}
+		all.Rows, all.Data = names.Len(), append(memory.Grown(all.Data, len(b.Vectors.Data)), b.Vectors.Data...)
 		return nil
 	})
 	if err != nil {
 		return nil, kernel.Matrix{}, err
 	}
-	ids, index := dataset.Number(names)
-	all, filled := kernel.NewMatrix(ids.Len(), blocks[0].Cols), make([]bool, ids.Len())
-	for _, block := range blocks {
-		for row, to := range index[:block.Rows] {
-			if filled[to] {
-				return nil, kernel.Matrix{}, fmt.Errorf("%s: %s %s has two vectors; keep one%s", f.Path, f.Kind, table.Quote(ids.At(int(to))), load.RoundedHint(ids.At(int(to))))
-			}
-			filled[to] = true
-			copy(all.Row(int(to)), block.Row(row))
-		}
-		index = index[block.Rows:]
+	ids, err := f.sort(ctx, &names, all)
+	if err != nil {
+		return nil, kernel.Matrix{}, err
 	}
 	if note := load.Rounded(f.Path, f.Kind, ids, false); note != "" {
 		f.warnf("%s", note)
 	}
 	return ids, all, nil
+}
+
+// sort puts the rows of x, in place, in the order of their ids.
+func (f File) sort(ctx context.Context, names *dataset.IDList, x kernel.Matrix) (*dataset.IDs, error) {
+	const stride = 1 << 16
+	if x.Rows < 16*stride {
+		ctx = progress.WithListener(ctx, nil)
+	}
+	stage := progress.Begin(ctx, "sorting by id", x.Rows/stride)
+	defer stage.End()
+	ids, place := names.Number()
+	spare, placed := make([]float32, x.Cols), 0
+	for row := range place {
+		for to := int(place[row]); to != row; to = int(place[row]) {
+			if int(place[to]) == to {
+				return nil, fmt.Errorf("%s: %s %s has two vectors; keep one%s", f.Path, f.Kind, table.Quote(ids.At(to)), load.RoundedHint(ids.At(to)))
+			}
+			copy(spare, x.Row(to))
+			copy(x.Row(to), x.Row(row))
+			copy(x.Row(row), spare)
+			place[row], place[to] = place[to], place[row]
+			if placed++; placed%stride == 0 {
+				stage.Advance(1)
+			}
+		}
+	}
+	return ids, ctx.Err()
 }
 
 // NeedIDs refuses an array with no list of ids.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,16 +27,55 @@ type layout struct {
 	dim           int
 }
 
-func (f File) scanTable(ctx context.Context, visit func(Block) error) error {
-	t, err := table.Open(table.Path(f.Path), table.Options{
+func (f File) openTable() (*table.Table, error) {
+	return table.Open(table.Path(f.Path), table.Options{
 		Encoding: f.Encoding, SkipTotal: true, Indexed: true,
 		IsHeader: func(cells []string) bool { return load.IDColumn(cells, f.Kind) >= 0 },
 	})
+}
+
+// expectedRows returns at least the number of t's rows, or 0. A large file that does
+// not state it is read once more, since a table that grew would be held twice.
+func (f File) expectedRows(ctx context.Context, t *table.Table, idColumn int) (rows int) {
+	const small = 8 << 20
+	info, err := os.Stat(f.Path)
+	if err != nil || !info.IsDir() && (!info.Mode().IsRegular() || info.Size() < small) {
+		return 0
+	} else if !info.IsDir() && t.Rows > 0 {
+		return t.Rows
+	}
+	again, err := f.openTable()
+	if err != nil {
+		return 0
+	}
+	defer again.Close()
+	if !t.Recognised && !t.Named {
+		again.Headerless()
+	}
+	again.Use(0, idColumn)
+	// A fault in the file is left for the reading to report.
+	_ = table.Scan(ctx, again, func(_ int, block *table.Rows) (n int, _ error) {
+		for block.Next() {
+			n++
+		}
+		return n, nil
+	}, func(n int) error {
+		rows += n
+		return nil
+	})
+	return rows
+}
+
+func (f File) scanTable(ctx context.Context, visit func(Block) error) error {
+	t, err := f.openTable()
 	if err != nil {
 		return err
 	}
 	defer t.Close()
 	l, err := f.layoutOf(t)
+	if err == nil && f.expect != nil {
+		err = f.expect(f.expectedRows(ctx, t, l.id), l.dim)
+	}
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/kernel"
+	"github.com/evenhand-go/evenhand/internal/memory"
 	"github.com/evenhand-go/evenhand/internal/overwrite"
 	"github.com/evenhand-go/evenhand/internal/table"
 )
@@ -109,7 +110,7 @@ func (f File) Outputs(s Stream, rows, dim int, warn func(notes ...string)) []tab
 				if id := b.IDs[i]; strings.ContainsAny(id, "\r\n") || strings.TrimSpace(id) != id {
 					return fmt.Errorf("%s %s cannot stand alone on a line of %s; write .csv or .parquet", f.Kind, table.Quote(id), f.IDs)
 				}
-				ids = append(append(ids, b.IDs[i]...), '\n')
+				ids = append(append(memory.Grown(ids, len(b.IDs[i])+1), b.IDs[i]...), '\n')
 			}
 			for _, number := range b.Vectors.Data {
 				data = binary.LittleEndian.AppendUint32(data, math.Float32bits(number))

@@ -190,7 +190,7 @@ func TestRoundedIDs(t *testing.T) {
 		}
 	}
 	wantNote(t, files{"a.csv": "user,item\n1,a\n#REF!,a\n"}.load(t, Options{}).Notes, `the user id "#REF!"`)
-	if Rounded("a", "user", dataset.NewIDs([]string{"16777216"}), true) == "" || Rounded("a", "user", []string{"16777215"}, true) != "" {
+	if Rounded("a", "user", dataset.NewIDs([]string{"16777216"}), true) == "" || Rounded("a", "user", dataset.NewIDs([]string{"16777215"}), true) != "" {
 		t.Error("float32 holds whole numbers up to 2²⁴")
 	}
 }

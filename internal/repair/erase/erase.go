@@ -31,7 +31,7 @@ const (
 
 // Method returns erase.
 func Method() userside.Method {
-	return userside.Method{Name: "erase", Fit: fit, Check: check, Reads: reads, Path: newPath}
+	return userside.Method{Name: "erase", Fit: fit, Check: check, Reads: reads, Path: newPath, Samples: true}
 }
 
 // config is Settings with erase's defaults, which were tuned on ml-1m, filled in.

@@ -13,7 +13,7 @@ import (
 // Cut keeps the leading coordinates and removes nothing else: the control for
 // erase. By default it keeps as many as erase would without inference.
 func Cut() userside.Method {
-	return userside.Method{Name: "cut", Fit: fitCut, Check: Check, Reads: func(job userside.Job) []string {
+	return userside.Method{Name: "cut", Fit: fitCut, Check: Check, Samples: true, Reads: func(job userside.Job) []string {
 		if job.Settings.Keep != 0 {
 			return Reads(job)
 		}

@@ -15,7 +15,7 @@ import (
 // equal means among its labelled users. With Keep, it works on that many
 // leading coordinates and drops the rest.
 func LEACE() userside.Method {
-	return userside.Method{Name: "leace", Fit: fitLEACE, Check: Check, Reads: Reads, KeepsItems: true}
+	return userside.Method{Name: "leace", Fit: fitLEACE, Check: Check, Reads: Reads, KeepsItems: true, Samples: true}
 }
 
 func fitLEACE(ctx context.Context, job userside.Job) (userside.Fix, error) {

@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// mostRows is about the most rows that the item side is refitted to.
-	mostRows = 1 << 23
+	// MostRows is about the most rows that the item side is refitted to.
+	MostRows = 1 << 23
 	// ridge holds an item's change near 0, as that many rows would. Tuned on ml-1m.
 	ridge = 30
 )
@@ -63,7 +63,7 @@ func Items(ctx context.Context, job userside.Job, filter *model.Filter) (kernel.
 
 func newProblem(job userside.Job, filter model.Filter) problem {
 	vectors, width := job.Model.Vectors, filter.Back.W.Rows
-	limit := int(min(1, mostRows/float64(job.Train.Len())) * float64(vectors.Rows))
+	limit := int(min(1, MostRows/float64(job.Train.Len())) * float64(vectors.Rows))
 	r := problem{job: job, back: filter.Back, users: userside.SampleUsers(vectors, max(limit, 1), job.Seed)}
 	filter.Back = model.Affine{W: linalg.Identity(width+1).Slice(0, width), B: linalg.Identity(width + 1).Row(width)}
 	r.design = filter.ApplyBlock(vectors.Gather(r.users))

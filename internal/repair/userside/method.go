@@ -22,6 +22,8 @@ type Job struct {
 	Labels   []dataset.Attribute
 	Seed     uint64
 	Settings Settings
+	// DrawnFrom counts the users of whom Model holds a sample, and is 0 if it holds all.
+	DrawnFrom int
 }
 
 // HasRows reports whether there is an item side, and rows to fit it to.
@@ -55,6 +57,8 @@ type Method struct {
 	Reads func(Job) []string
 	// KeepsItems says that it leaves the item side alone unless Settings.Train asks.
 	KeepsItems bool
+	// Samples says that Fit gives a filter, and reads only a Sample of the users.
+	Samples bool
 	// Path is nil where a search can only vary Settings.Keep.
 	Path func(ctx context.Context, job Job) (Path, error)
 }
@@ -72,8 +76,13 @@ type Path struct {
 	Fit    func(ctx context.Context, level Level) (Fix, error)
 }
 
-// Apply returns m with the fix in place.
+// Apply returns a copy of m with the fix.
 func (fix Fix) Apply(ctx context.Context, m *model.Model) (*model.Model, error) {
+	return fix.ApplyInto(ctx, m, kernel.Matrix{})
+}
+
+// ApplyInto is Apply with a table for the filtered vectors, which may be m's own, or empty.
+func (fix Fix) ApplyInto(ctx context.Context, m *model.Model, vectors kernel.Matrix) (*model.Model, error) {
 	out := m.Copy()
 	out.Vectors, out.StandardErrors = fix.Vectors, nil
 	if fix.Items.Rows > 0 {
@@ -82,10 +91,11 @@ func (fix Fix) Apply(ctx context.Context, m *model.Model) (*model.Model, error) 
 	if fix.Filter == nil {
 		return out, nil
 	}
-	var err error
-	out.Filters = append(out.Filters, *fix.Filter)
-	out.Vectors, err = fix.Filter.Apply(ctx, m.Vectors)
-	return out, err
+	if vectors.Rows == 0 {
+		vectors = kernel.NewMatrix(m.Vectors.Rows, m.Vectors.Cols)
+	}
+	out.Filters, out.Vectors = append(out.Filters, *fix.Filter), vectors
+	return out, fix.Filter.ApplyTo(ctx, vectors, m.Vectors)
 }
 
 // VectorsOf returns the repaired vectors of some of m's users.

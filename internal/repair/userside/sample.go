@@ -54,7 +54,7 @@ func (c *Sample) draw(job Job) {
 	}
 	slices.Sort(c.Users)
 	if c.Users = slices.Compact(c.Users); len(c.Users) < len(everyone) {
-		c.Notes = append(c.Notes, fmt.Sprintf("The filter was fitted to a sample of %d of the %d users, and applied to all.", len(c.Users), len(everyone)))
+		c.Notes = append(c.Notes, fmt.Sprintf("The filter was fitted to a sample of %d of the %d users, and applied to all.", len(c.Users), max(len(everyone), job.DrawnFrom)))
 	}
 }
 

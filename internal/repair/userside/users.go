@@ -5,6 +5,7 @@ import (
 
 	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/kernel"
+	"github.com/evenhand-go/evenhand/internal/memory"
 	"github.com/evenhand-go/evenhand/internal/model"
 	"github.com/evenhand-go/evenhand/internal/random"
 )
@@ -12,7 +13,7 @@ import (
 // SampleUsers returns the ascending rows of vectors that are not all zero, or
 // limit of them, drawn evenly.
 func SampleUsers(vectors kernel.Matrix, limit int, seed uint64) []int32 {
-	var users []int32
+	users := memory.Large[int32](vectors.Rows)[:0]
 	for u := range vectors.Rows {
 		if !model.IsZero(vectors.Row(u)) {
 			users = append(users, int32(u))
@@ -25,7 +26,7 @@ func SampleUsers(vectors kernel.Matrix, limit int, seed uint64) []int32 {
 func (job Job) Labelled(attribute dataset.Attribute) (users []int32) {
 	for u, class := range attribute.Of {
 		if class != dataset.Unknown && !model.IsZero(job.Model.Vectors.Row(u)) {
-			users = append(users, int32(u))
+			users = append(memory.Grown(users, 1), int32(u))
 		}
 	}
 	return users

@@ -11,7 +11,12 @@ import (
 // than two classes.
 func (d *Dataset) VisibleAttribute(name string, visible func(user string) bool) (Attribute, error) {
 	name = strings.TrimSpace(name)
-	a, err := d.labelledBy(func(u int32) bool { return visible(d.Users.At(int(u))) }).attribute(name)
+	// The table's rows may come in any order, and ids are slow to read so.
+	seen := memory.Large[bool](d.Users.Len())
+	for u := range seen {
+		seen[u] = visible(d.Users.At(u))
+	}
+	a, err := d.labelledBy(func(u int32) bool { return seen[u] }).attribute(name)
 	if err != nil || !strings.Contains(name, "+") {
 		return a, err
 	}

@@ -2,6 +2,8 @@
 package memory
 
 import (
+	"errors"
+	"runtime/metrics"
 	"slices"
 	"unsafe"
 )
@@ -18,8 +20,11 @@ func Large[T any](n int) []T {
 	if size < largeBytes {
 		return make([]T, n)
 	}
-	if err := Check(float64(size), "the next step", "give it less data"); err != nil {
-		panic(err)
+	if shortage, ok := errors.AsType[*Shortage](Check(float64(size), "the next step", "give it less data")); ok {
+		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(live)
+		shortage.Work = "beside the " + Size(float64(live[0].Value.Uint64())) + " in use, " + shortage.Work
+		panic(shortage)
 	}
 	all := make([]T, n)
 	adviseHugePages(unsafe.Slice((*byte)(unsafe.Pointer(&all[0])), size))

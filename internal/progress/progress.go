@@ -40,6 +40,15 @@ type silent struct{}
 func (silent) Advance(int) {}
 func (silent) End()        {}
 
+// IfLarge is Begin for a stage over n things that may not advance for long, such as a
+// sort. It is reported only if they are many.
+func IfLarge(ctx context.Context, label string, n int) Stage {
+	if n < 1<<20 {
+		return silent{}
+	}
+	return Begin(ctx, label, n)
+}
+
 // patience is how long a stage that is usually short goes unreported.
 const patience = 300 * time.Millisecond
 

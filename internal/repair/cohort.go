@@ -83,7 +83,7 @@ func inPlace(ctx context.Context, users int) bool {
 // checkMemory refuses a repair of users that will not fit. It counts what every method needs.
 func checkMemory(ctx context.Context, method userside.Method, job userside.Job) error {
 	// A fit holds about fitCopies of the vectors of its sample, and labelBytes a user go to sorting out labels.
-	const sampled, fitCopies, labelBytes = 48 << 10, 8, 16
+	const sampled, fitCopies, labelBytes = 48 << 10, 12, 16
 	x := job.Model.Vectors
 	rows := cohortSize(method, job) + fitCopies*min(x.Rows, sampled)
 	if !inPlace(ctx, x.Rows) {

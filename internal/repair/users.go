@@ -10,6 +10,7 @@ import (
 	"github.com/evenhand-go/evenhand/internal/kernel"
 	"github.com/evenhand-go/evenhand/internal/model"
 	"github.com/evenhand-go/evenhand/internal/outlier"
+	"github.com/evenhand-go/evenhand/internal/progress"
 	"github.com/evenhand-go/evenhand/internal/repair/userside"
 	"github.com/evenhand-go/evenhand/internal/scorer"
 )
@@ -20,7 +21,9 @@ func (r *repairer) repairUsers(ctx context.Context, method userside.Method) erro
 	if err := checkMemory(ctx, method, job); err != nil {
 		return err
 	}
+	stage := progress.IfLarge(ctx, "matching the labels", before.Users.Len())
 	labels, err := o.Labels.visible(r.data, o.Protect, o.Seed)
+	stage.End()
 	if o.MaxLeak != 0 && errors.Is(err, errFewLabels) {
 		return fmt.Errorf("%w: %w; to show a leak under %g takes about %d", ErrUnmet, err, o.MaxLeak, labelsToShow(o.MaxLeak))
 	} else if err != nil {

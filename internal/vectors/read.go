@@ -127,10 +127,7 @@ func (f File) Read(ctx context.Context) (*dataset.IDs, kernel.Matrix, error) {
 // sort puts the rows of x, in place, in the order of their ids.
 func (f File) sort(ctx context.Context, names *dataset.IDList, x kernel.Matrix) (*dataset.IDs, error) {
 	const stride = 1 << 16
-	if x.Rows < 16*stride {
-		ctx = progress.WithListener(ctx, nil)
-	}
-	stage := progress.Begin(ctx, "sorting by id", x.Rows/stride)
+	stage := progress.IfLarge(ctx, "sorting by id", x.Rows)
 	defer stage.End()
 	ids, place := names.Number()
 	spare, placed := make([]float32, x.Cols), 0
@@ -144,7 +141,7 @@ func (f File) sort(ctx context.Context, names *dataset.IDList, x kernel.Matrix) 
 			copy(x.Row(row), spare)
 			place[row], place[to] = place[to], place[row]
 			if placed++; placed%stride == 0 {
-				stage.Advance(1)
+				stage.Advance(stride)
 			}
 		}
 	}

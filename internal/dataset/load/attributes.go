@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/evenhand-go/evenhand/internal/dataset"
+	"github.com/evenhand-go/evenhand/internal/progress"
 	"github.com/evenhand-go/evenhand/internal/table"
 )
 
@@ -62,6 +63,8 @@ func (t *idTable) read(ctx context.Context, s *settings, used []int, reopen func
 	if err != nil {
 		return nil, err
 	}
+	stage := progress.IfLarge(ctx, "sorting by id", b.Rows())
+	defer stage.End()
 	out := b.Finish()
 	for i, c := range out.Columns {
 		applyCodebook(c, t.Codebook(held[i]), s)

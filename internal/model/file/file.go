@@ -145,7 +145,7 @@ func parse(ctx context.Context, stage progress.Stage, r io.ReaderAt, size int64)
 		return nil, err
 	}
 	// Memory costs nothing until it is written to.
-	data, body := bytesOf(make([]int64, size/8+1))[:size], min(8+int64(length), size)
+	data, body := bytesOf(memory.Large[int64](int(size/8 + 1)))[:size], min(8+int64(length), size)
 	if _, err := r.ReadAt(data[:body], 0); err != nil {
 		return nil, err
 	}

@@ -119,11 +119,15 @@ func BenchmarkDescendCells(b *testing.B) {
 	side := func() *Side {
 		return &Side{Table: s.heap(height, width), Rate: slices.Repeat([]float32{1e-6}, width), Decay: make([]float32, height)}
 	}
-	users, items, rows, cells := side(), side(), s.rows(2*count, height), make([]Cell, count)
-	for i := range cells {
-		cells[i] = Cell{User: rows[2*i], Item: rows[2*i+1], Value: 1}
-	}
+	users, items, cells := side(), side(), s.cells(count, height, height)
 	measure(b, "64", 12*width*count, func() { DescendCells(users, items, cells) })
+}
+
+func BenchmarkDescendComparisons(b *testing.B) {
+	s := newSampler(b)
+	const height, width = 1024, 64
+	users, items, comparisons := s.heap(height, width), s.heap(height, width), s.comparisons(1024, height, height)
+	measure(b, "64", 0, func() { DescendComparisons(users, items, comparisons, 1e-6, 0) })
 }
 
 func BenchmarkVector(b *testing.B) {

@@ -2,7 +2,11 @@
 
 package kernel
 
-const lanes = 8
+const (
+	lanes = 8
+	// A tile of AVX-512 has these many rows and columns.
+	wideRows, wideCols = 6, 64
+)
 
 // tallest[v] is the most rows of a tile that is v vectors wide.
 var tallest = [...]int{1: 8, 2: 6, 3: 4, 4: 2, 5: 2, 6: 1, 7: 1, 8: 1, 9: 1}
@@ -13,6 +17,15 @@ var tallest = [...]int{1: 8, 2: 6, 3: 4, 4: 2, 5: 2, 6: 1, 7: 1, 8: 1, 9: 1}
 func multiply(p *product) {
 	if !hasAVX2 {
 		multiplyGo(p)
+		return
+	}
+	if across := p.cols / wideCols; hasAVX512 && p.rows > 2 && across > 0 {
+		p.wideStrip(across)
+		if p.cols > across*wideCols {
+			rest := *p
+			rest.keepCols(across*wideCols, wideCols)
+			multiply(&rest)
+		}
 		return
 	}
 	shift := 4
@@ -41,6 +54,17 @@ func (p *product) strip(j, cols, across int) {
 		}
 		c, from, a, b := p.corner(i, j)
 		tilesAVX2(c, from, a, b, 4*p.cRow, 4*p.fromRow, 4*p.aRow, 4*p.aStep, 4*p.bStep, 4*p.bPanel, p.depth, rows, cols, down, across)
+		i += rows * down
+	}
+}
+
+// wideStrip computes the first across·wideCols columns.
+func (p *product) wideStrip(across int) {
+	for i := 0; i < p.rows; {
+		rows := min(p.rows-i, wideRows)
+		down := (p.rows - i) / rows
+		c, from, a, b := p.corner(i, 0)
+		tilesAVX512(c, from, a, b, 4*p.cRow, 4*p.fromRow, 4*p.aRow, 4*p.aStep, 4*p.bStep, 4*p.bPanel, p.depth, rows, wideCols, down, across)
 		i += rows * down
 	}
 }

@@ -19,9 +19,13 @@ func descendCells(users, items *Side, cells []Cell) {
 }
 
 func descendComparisons(users, items Matrix, comparisons []Comparison, rate, decay float32) {
+	run := descendComparisonsAVX2
+	if hasAVX512 {
+		run = descendComparisonsAVX512
+	}
 	if !hasAVX2 {
 		descendComparisonsGo(users, items, comparisons, rate, decay)
-	} else if !descendComparisonsAVX2(users.Data, items.Data, users.Rows, items.Rows, 4*users.Cols, rate, decay, &comparisons[0].User, len(comparisons)) {
+	} else if !run(users.Data, items.Data, users.Rows, items.Rows, 4*users.Cols, rate, decay, &comparisons[0].User, len(comparisons)) {
 		panic("kernel: a comparison names a row that does not exist")
 	}
 }

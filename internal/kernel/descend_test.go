@@ -8,13 +8,30 @@ import (
 
 var descentWidths = []int{8, 24, 64, 72}
 
+func (s *sampler) cells(n int, users, items int32) []Cell {
+	cells := make([]Cell, n)
+	for i := range cells {
+		cells[i] = Cell{s.Int32N(users), s.Int32N(items), s.Float32()}
+	}
+	return cells
+}
+
+func (s *sampler) comparisons(n int, users, items int32) []Comparison {
+	comparisons := make([]Comparison, n)
+	for i := range comparisons {
+		c := &comparisons[i]
+		*c = Comparison{User: s.Int32N(users), Chosen: 1 + s.Int32N(Lanes-1), Size: Lanes << s.IntN(2), Items: [16]int32(s.rows(16, int(items)))}
+		for r := c.Chosen; r < c.Size; r++ {
+			c.Counts[r] = float32(min(s.IntN(4), 1))
+		}
+	}
+	return comparisons
+}
+
 func TestDescendCellsMatchesPortableGo(t *testing.T) {
 	s := newSampler(t)
 	for trial, cols := range slices.Repeat(descentWidths, 2) {
-		cells := make([]Cell, 40)
-		for i := range cells {
-			cells[i] = Cell{s.Int32N(5), s.Int32N(9), s.Float32()}
-		}
+		cells := s.cells(40, 5, 9)
 		var got, want [2]Side
 		for i, rows := range []int{5, 9} {
 			got[i] = Side{s.matrix(rows, cols), s.vector(cols), s.vector(rows), Matrix{}}
@@ -34,14 +51,7 @@ func TestDescendCellsMatchesPortableGo(t *testing.T) {
 func TestDescendComparisonsMatchesPortableGo(t *testing.T) {
 	s := newSampler(t)
 	for _, cols := range descentWidths {
-		comparisons := make([]Comparison, 40)
-		for i := range comparisons {
-			c := &comparisons[i]
-			*c = Comparison{User: s.Int32N(5), Chosen: 1 + s.Int32N(Lanes-1), Size: Lanes << s.IntN(2), Items: [16]int32(s.rows(16, 12))}
-			for r := c.Chosen; r < c.Size; r++ {
-				c.Counts[r] = float32(min(s.IntN(4), 1))
-			}
-		}
+		comparisons := s.comparisons(40, 5, 12)
 		users, items := s.matrix(5, cols), s.matrix(12, cols)
 		wantUsers, wantItems := users.Clone(), items.Clone()
 		DescendComparisons(users, items, comparisons, 0.01, 0.1)

@@ -4,7 +4,11 @@ package kernel
 
 import "golang.org/x/sys/cpu"
 
-var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA
+var (
+	hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA
+	// The AVX-512 kernels give the bits of the AVX2 ones.
+	hasAVX512 = hasAVX2 && cpu.X86.HasAVX512F && cpu.X86.HasAVX512VL && cpu.X86.HasAVX512DQ
+)
 
 func dot(x, y []float32) float32 {
 	if hasAVX2 {
@@ -36,7 +40,17 @@ func gatherDot(perRow, x, table []float32, height, stride int, rows []int32) boo
 	return gatherDotGo(perRow, x, table, height, stride, rows)
 }
 
+// gathersWide reports whether AVX-512 is the faster for the first n numbers of a table's
+// rows. On Zen 4 it is not where they straddle cache lines, or come from memory.
+func gathersWide(n, height, stride int) bool {
+	const line, cached = 2 * lanes, 1 << 20
+	return hasAVX512 && n > 0 && n <= 4*line && (n|stride)%line == 0 && height*stride <= cached
+}
+
 func gatherAxpy(perRow, x, table []float32, height, stride int, rows []int32) bool {
+	if gathersWide(len(x), height, stride) {
+		return gatherAxpyAVX512(perRow, x, table, height, stride, rows)
+	}
 	if hasAVX2 {
 		return gatherAxpyAVX2(perRow, x, table, height, stride, rows)
 	}
@@ -51,7 +65,9 @@ func scatterAxpy(perRow, x, table []float32, height, stride int, rows []int32) b
 }
 
 func gatherGradient(y, x, weights []float32, shift, target float32, table Matrix, rows []int32) {
-	if hasAVX2 && len(y)%lanes == 0 && len(y) > 0 && len(y) <= 8*lanes {
+	if gathersWide(len(y), table.Rows, table.Cols) {
+		mustExist(gatherGradientAVX512(weights, x, y, table.numbers(), table.Rows, table.Cols, rows, shift, target))
+	} else if hasAVX2 && len(y)%lanes == 0 && len(y) > 0 && len(y) <= 8*lanes {
 		mustExist(gatherGradientAVX2(weights, x, y, table.numbers(), table.Rows, table.Cols, rows, shift, target))
 	} else {
 		gatherGradientInParts(y, x, weights, shift, target, table, rows)

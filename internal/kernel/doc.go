@@ -11,4 +11,5 @@ package kernel
 //go:generate go run -C gen . gather
 //go:generate go run -C gen . tile
 //go:generate go run -C gen . descend
+//go:generate go run -C gen . wide
 //go:generate go run -C gen ./neon

@@ -9,7 +9,7 @@ import (
 func TestGatherKernelsMatchPortableGo(t *testing.T) {
 	s := newSampler(t)
 	for n := range 2*held + 10 {
-		for _, count := range []int{0, 1, 3, 4, 7, 22} {
+		for _, count := range []int{0, 1, 3, 4, 7, 21, 22} {
 			table := s.matrix(9, n+count%3)
 			rows, weights, x := s.rows(count, 9), s.vector(count), s.vector(n)
 

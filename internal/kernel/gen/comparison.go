@@ -23,14 +23,24 @@ type comparison struct {
 	rows, odds, gains, keeps Mem
 }
 
-func descendComparisons() {
-	begin("descendComparisons", tablesSignature+"rate, decay float32, steps *int32, n int) bool")
+// descendComparisons takes AVX-512, if wide, only to move rows of the usual width, which is most of the work.
+func descendComparisons(wide bool) {
+	start := begin
+	if wide {
+		start = beginWide
+	}
+	start("descendComparisons", tablesSignature+"rate, decay float32, steps *int32, n int) bool")
 	c := comparison{rows: AllocLocal(2 * lanes * 8), odds: AllocLocal(2 * vectorBytes), gains: AllocLocal(2 * vectorBytes), keeps: AllocLocal(3 * vectorBytes)}
 	eachStep(comparisonBytes, func(d descent) {
-		c.descent = d
+		c.descent, registers = d, narrowRegisters
 		u := d.row("users", 0)
 		scope(func() { c.findOdds(u) })
 		scope(c.findGains)
+		if wide && d.unrolled {
+			registers = wideRegisters
+			c.move(u, counter(), usualRowBytes/wideBytes)
+			return
+		}
 		column, width := counter(), integer("rowBytes")
 		for _, vectors := range []int{4, 1} {
 			loop, done, last := newLabel("columns"), newLabel("moved"), GP64()
@@ -146,7 +156,7 @@ func (c comparison) findGains() {
 
 // move takes the step in so many vectors of columns.
 func (c comparison) move(u, column reg.Register, n int) {
-	at := func(row reg.Register, v int) Mem { return vectorAt(row, v).Idx(column, 1) }
+	at := func(row reg.Register, v int) Mem { return currentVectorAt(row, v).Idx(column, 1) }
 	users, next, keepUser := vectors(n), vectors(n), broadcast(c.keeps.Offset(2*vectorBytes))
 	for v := range n {
 		VMOVUPS(at(u, v), users[v])
@@ -160,11 +170,11 @@ func (c comparison) move(u, column reg.Register, n int) {
 				ADDQ(column, row)
 				gain, keep, b := broadcast(c.gains.Idx(k, 4).Offset(4*j)), broadcast(c.keeps.Idx(k, 4).Offset(4*j)), vector()
 				for v := range n {
-					VMOVUPS(vectorAt(row, v), b)
+					VMOVUPS(currentVectorAt(row, v), b)
 					VFMADD231PS(gain, b, next[v])
 					VMULPS(keep, b, b)
 					VFMADD231PS(gain, users[v], b)
-					VMOVUPS(b, vectorAt(row, v))
+					VMOVUPS(b, currentVectorAt(row, v))
 				}
 			})
 		}

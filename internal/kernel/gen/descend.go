@@ -25,7 +25,7 @@ func descendKernels() {
 	eachStep(cellBytes, func(d descent) { descendCell(d, false) })
 	begin("descendPulledCells", cells)
 	eachStep(cellBytes, func(d descent) { descendCell(d, true) })
-	descendComparisons()
+	descendComparisons(false)
 }
 
 // A descent emits one step, whose indexes are at step.

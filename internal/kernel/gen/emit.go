@@ -26,20 +26,23 @@ const (
 // Vector registers are handed out by vector, not by avo, whose allocator does
 // not know that writing XMM clears the upper half of YMM.
 var (
-	registers = []reg.VecPhysical{
+	narrowRegisters = []vec{
 		reg.Y0, reg.Y1, reg.Y2, reg.Y3, reg.Y4, reg.Y5, reg.Y6, reg.Y7,
 		reg.Y8, reg.Y9, reg.Y10, reg.Y11, reg.Y12, reg.Y13, reg.Y14, reg.Y15,
 	}
+	registers    []vec
 	used, labels int
 )
 
 type vec = reg.VecPhysical
 
 // begin starts the function nameAVX2.
-func begin(name, signature string) {
-	TEXT(name+"AVX2", NOSPLIT, signature)
+func begin(name, signature string) { beginWith(narrowRegisters, name+"AVX2", signature) }
+
+func beginWith(free []vec, name, signature string) {
+	TEXT(name, NOSPLIT, signature)
 	Pragma("noescape")
-	used, labels = 0, 0
+	registers, used, labels = free, 0, 0
 }
 
 func end() {
@@ -68,6 +71,9 @@ func zeros(n int) []vec {
 	}
 	return vs
 }
+
+// currentBytes is the size of the registers that vector hands out.
+func currentBytes() int { return int(registers[0].Size()) }
 
 func scope(body func()) {
 	before := used

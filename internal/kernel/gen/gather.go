@@ -32,6 +32,10 @@ type walk struct {
 
 func beginWalk(name, signature string) walk {
 	begin(name, signature)
+	return newWalk()
+}
+
+func newWalk() walk {
 	w := walk{base("perRow"), base("table"), integer("stride"), base("rows"), length("rows"), counter()}
 	SHLQ(U8(2), w.stride)
 	return w
@@ -88,6 +92,8 @@ func inVectors(n reg.Register, extra int) reg.Register {
 }
 
 func vectorAt(r reg.Register, i int) Mem { return Mem{Base: r, Disp: i * vectorBytes} }
+
+func currentVectorAt(r reg.Register, i int) Mem { return Mem{Base: r, Disp: i * currentBytes()} }
 
 // hold loads n vectors from x, the last under mask.
 func hold(x reg.Register, n int, mask vec) []vec {

@@ -6,6 +6,8 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
+const gradientSignature = "func(perRow, x, y, table []float32, height, stride int, rows []int32, shift, target float32) bool"
+
 // A gradient emits the three stages of gatherGradient for a group of rows.
 type gradient struct {
 	walk
@@ -19,7 +21,7 @@ type gradient struct {
 // while it takes the products of the next, so that neither waits for the sums across lanes.
 func gatherGradient() {
 	const group = 4
-	g := gradient{walk: beginWalk("gatherGradient", "func(perRow, x, y, table []float32, height, stride int, rows []int32, shift, target float32) bool")}
+	g := gradient{walk: beginWalk("gatherGradient", gradientSignature)}
 	g.x, g.slopes = base("x"), AllocLocal(4*group)
 	choose(inVectors(length("y"), 0), 1, lanes, func(count int) {
 		y, single := base("y"), newLabel("single")
@@ -51,29 +53,63 @@ func gatherGradient() {
 	g.end()
 }
 
+// products sums the even and the odd vectors apart, as the halves of an AVX-512 vector do.
 func (g gradient) products(n int) []vec {
 	totals, rows := vectors(n), make([]reg.Register, n)
 	for i := range rows {
 		rows[i] = g.row(i)
 	}
-	for v := range g.ys {
+	g.everyOther(0, totals, rows)
+	for lo := 0; lo < n && len(g.ys) > 1; lo += 2 {
 		scope(func() {
-			x := loaded(vectorAt(g.x, v))
-			for i, row := range rows {
-				if v == 0 {
-					VMULPS(vectorAt(row, v), x, totals[i])
-				} else {
-					VFMADD231PS(vectorAt(row, v), x, totals[i])
-				}
+			odds := vectors(min(n, 2))
+			g.everyOther(1, odds, rows[lo:])
+			for i, odd := range odds {
+				VADDPS(odd, totals[lo+i], totals[lo+i])
 			}
 		})
 	}
 	return totals
 }
 
+func (g gradient) everyOther(first int, totals []vec, rows []reg.Register) {
+	for v := first; v < len(g.ys); v += 2 {
+		scope(func() {
+			x := loaded(vectorAt(g.x, v))
+			for i, total := range totals {
+				if v == first {
+					VMULPS(vectorAt(rows[i], v), x, total)
+				} else {
+					VFMADD231PS(vectorAt(rows[i], v), x, total)
+				}
+			}
+		})
+	}
+}
+
+// sumByHalves is sumEach in the order of wideWalk.dots: lanes four apart first, then two, then one.
+func sumByHalves(totals []vec, t vec) vec {
+	a := totals[0]
+	if len(totals) == 1 {
+		fold(VADDPS, a)
+		return a
+	}
+	for i, low := range totals[:2] {
+		VPERM2F128(U8(0x21), totals[i+2], low, t)
+		VBLENDPS(U8(0xf0), totals[i+2], low, low)
+		VADDPS(t, low, low)
+	}
+	VSHUFPS(U8(0xee), totals[1], a, t)
+	VSHUFPS(U8(0x44), totals[1], a, a)
+	VADDPS(t, a, a)
+	VEXTRACTF128(U8(1), a, t.AsX())
+	VHADDPS(t.AsX(), a.AsX(), a.AsX())
+	return a
+}
+
 func (g gradient) keepSlopes(totals []vec) {
 	n, t := len(totals), vector()
-	scores, shift := sumEach(totals, t), broadcast(argument("shift"))
+	scores, shift := sumByHalves(totals, t), broadcast(argument("shift"))
 	VBROADCASTSS(argument("target"), t)
 	VSUBPS(t.AsX(), scores.AsX(), scores.AsX())
 	load(n, g.number(), t)

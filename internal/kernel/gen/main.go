@@ -20,6 +20,7 @@ var sets = map[string]func(){
 	"gather":   gatherKernels,
 	"descend":  descendKernels,
 	"tile":     tileKernels,
+	"wide":     wideKernels,
 }
 
 func main() {

@@ -9,6 +9,8 @@ import (
 // tallest[v] is the most rows of a tile that is v vectors wide.
 var tallest = [...]int{1: 8, 2: 6, 3: 4, 4: 2, 5: 2, 6: 1, 7: 1, 8: 1, 9: 1}
 
+const tilesSignature = "func(c, from, a, b *float32, cRow, fromRow, aRow, aStep, bStep, bPanel, depth, rows, cols, down, across int)"
+
 func tileKernels() {
 	tiles()
 	transpose()
@@ -19,7 +21,7 @@ func tileKernels() {
 // cols. The other parameters are the fields of kernel's product, with strides
 // in bytes. No count may be 0, and across is 1 unless cols is a multiple of 16.
 func tiles() {
-	begin("tiles", "func(c, from, a, b *float32, cRow, fromRow, aRow, aStep, bStep, bPanel, depth, rows, cols, down, across int)")
+	begin("tiles", tilesSignature)
 	cols, rows := integer("cols"), integer("rows")
 	savedMask, ragged := AllocLocal(vectorBytes), copyOf(cols)
 	scope(func() { VMOVUPS(lastMask(cols), savedMask) })
@@ -29,7 +31,7 @@ func tiles() {
 		choose(rows, 1, tallest[width], func(height int) {
 			choose(ragged, 0, 1, func(ragged int) {
 				t := locals
-				t.height, t.width, t.ragged = height, width, ragged == 1
+				t.height, t.width, t.inPanel, t.ragged = height, width, 2, ragged == 1
 				t.emit()
 			})
 		})
@@ -37,8 +39,20 @@ func tiles() {
 	end()
 }
 
+// wideTiles is tiles for up to 6 rows of 64 columns.
+func wideTiles() {
+	beginWide("tiles", tilesSignature)
+	t := tile{width: 4, inPanel: 1, left: AllocLocal(8), column: AllocLocal(8), panel: AllocLocal(8)}
+	choose(integer("rows"), 1, 6, func(height int) {
+		t.height = height
+		t.emit()
+	})
+	end()
+}
+
 type tile struct {
-	height, width int
+	// inPanel is how many vectors make 16 columns.
+	height, width, inPanel int
 	// ragged is set where the last vector is not full.
 	ragged bool
 	// On the stack: the tiles left in this row of them, the byte offset of the
@@ -104,8 +118,8 @@ func (t tile) emit() {
 			MOVQ(integer("across"), t.left)
 			repeat(t.left, func() {
 				oneTile()
-				ADDQ(U32(t.width*vectorBytes), t.column)
-				addTimes(t.width/2, "bPanel", t.panel)
+				ADDQ(U32(t.width/t.inPanel*wideBytes), t.column)
+				addTimes(t.width/t.inPanel, "bPanel", t.panel)
 			})
 		}
 		for _, name := range []string{"c", "from", "a"} {
@@ -146,7 +160,7 @@ func (t tile) start(sums [][]vec) {
 	from := t.corner("from")
 	for i, row := range sums {
 		for v, sum := range row {
-			t.read(v, from.at(i, v), sum)
+			t.read(v, from.at(i, v*2/t.inPanel), sum)
 		}
 	}
 	JMP(LabelRef(started))
@@ -163,7 +177,7 @@ func (t tile) start(sums [][]vec) {
 // why the shape of the tile never shows in the result.
 func (t tile) accumulate(sums [][]vec) {
 	a := newStridedRows(integer("a"), "aRow", t.height)
-	b := newStridedRows(copyOf(t.panel), "bPanel", (t.width+1)/2)
+	b := newStridedRows(copyOf(t.panel), "bPanel", (t.width+t.inPanel-1)/t.inPanel)
 	aStep, bStep := integer("aStep"), integer("bStep")
 	repeat(integer("depth"), func() {
 		factor := vector()
@@ -171,13 +185,13 @@ func (t tile) accumulate(sums [][]vec) {
 			VBROADCASTSS(a.at(0, 0), factor)
 			other := vector()
 			for v, sum := range sums[0] {
-				t.read(v, b.at(v/2, v%2), other)
+				t.read(v, b.at(v/t.inPanel, v%t.inPanel), other)
 				VFMADD231PS(other, factor, sum)
 			}
 		} else {
 			others := vectors(t.width)
 			for v, other := range others {
-				t.read(v, b.at(v/2, v%2), other)
+				t.read(v, b.at(v/t.inPanel, v%t.inPanel), other)
 			}
 			for i, row := range sums {
 				VBROADCASTSS(a.at(i, 0), factor)
@@ -199,7 +213,7 @@ func (t tile) finish(sums [][]vec) {
 			if t.masked(v) {
 				tails = append(tails, sum)
 			} else {
-				VMOVUPS(sum, c.at(i, v))
+				VMOVUPS(sum, c.at(i, v*2/t.inPanel))
 			}
 		}
 	}
@@ -211,6 +225,15 @@ func (t tile) finish(sums [][]vec) {
 // peak does nothing but 12 independent multiply-adds in each of rounds > 0.
 func peak() {
 	begin("peak", "func(rounds int)")
+	multiplyAdds()
+}
+
+func widePeak() {
+	beginWide("peak", "func(rounds int)")
+	multiplyAdds()
+}
+
+func multiplyAdds() {
 	sums, zero := zeros(12), zeros(1)[0]
 	repeat(integer("rounds"), func() {
 		for _, sum := range sums {

@@ -156,7 +156,7 @@ func (p ranking) rank(ctx context.Context, s *subject, into *Measured) error {
 	}
 	stocked := s.stocked().Scorer
 	for chunk := range slices.Chunk(users, rankedAtOnce) {
-		tops, err := scorer.Top(ctx, stocked, s.Vectors, chunk, hide, depth)
+		tops, err := scorer.Top(progress.Muted(ctx), stocked, s.Vectors, chunk, hide, depth)
 		if err != nil {
 			return err
 		}

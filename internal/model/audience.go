@@ -7,6 +7,7 @@ import (
 
 	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/kernel"
+	"github.com/evenhand-go/evenhand/internal/progress"
 	"github.com/evenhand-go/evenhand/internal/rank"
 	"github.com/evenhand-go/evenhand/internal/scorer"
 )
@@ -90,7 +91,7 @@ func (a *Audience) Lists(ctx context.Context, lo, hi, k int, keepSeen bool) ([][
 	if !keepSeen {
 		hide = dataset.Rows{Start: a.History.Start[lo : hi+1], Item: a.History.Item}
 	}
-	lists, err := scorer.Top(ctx, a.model.Scorer, vectors, nil, hide, k)
+	lists, err := scorer.Top(progress.Muted(ctx), a.model.Scorer, vectors, nil, hide, k)
 	for at, list := range lists {
 		if a.Origin(lo+at) == None {
 			lists[at] = nil

@@ -27,6 +27,9 @@ func WithListener(ctx context.Context, listen Listener) context.Context {
 	return context.WithValue(ctx, listenerKey{}, listen)
 }
 
+// Muted hides the stages under ctx, for work that is one step of a stage of its own.
+func Muted(ctx context.Context) context.Context { return WithListener(ctx, nil) }
+
 // Begin starts a stage.
 func Begin(ctx context.Context, label string, total int) Stage {
 	if listen, _ := ctx.Value(listenerKey{}).(Listener); listen != nil {

@@ -33,7 +33,7 @@ type checkResult struct {
 // checkFix probes a fix among the users whose labels it was fitted to. That
 // flatters it, so a leak found here is real, and finding none proves nothing.
 func checkFix(ctx context.Context, job userside.Job, fix userside.Fix) (v checkResult, err error) {
-	ctx = progress.WithListener(ctx, nil)
+	ctx = progress.Muted(ctx)
 	sample := checkSample(job)
 	after, err := sample.leaks(ctx, fix)
 	if err != nil {

@@ -158,7 +158,7 @@ func (r *repairer) carried(ctx context.Context, job userside.Job, fresh userside
 // whyWorse compares a carried fix with a new one, on the labels and the rows
 // that the repair may see. It returns "" if the carried one will do.
 func (r *repairer) whyWorse(ctx context.Context, job userside.Job, carried, fresh userside.Fix) (string, error) {
-	ctx = progress.WithListener(ctx, nil)
+	ctx = progress.Muted(ctx)
 	all, validation := allLabels(job), userside.NewValidation(job)
 	var leaks [2][]probe.Result
 	var accuracies [2]float64

@@ -109,7 +109,7 @@ func search(ctx context.Context, method userside.Method, job userside.Job, limit
 
 // probeAll returns the worst leak of a fix among the users that it was fitted to.
 func probeAll(ctx context.Context, job userside.Job, fix userside.Fix) (point model.Point, err error) {
-	leaks, err := allLabels(job).leaks(progress.WithListener(ctx, nil), fix)
+	leaks, err := allLabels(job).leaks(progress.Muted(ctx), fix)
 	if err == nil {
 		err = setWorst(&point, job.Labels, [][]probe.Result{leaks})
 	}
@@ -120,7 +120,7 @@ func probeAll(ctx context.Context, job userside.Job, fix userside.Fix) (point mo
 func (s searcher) walk(ctx context.Context, isLast func(model.Point) bool) (Curve, error) {
 	stage := progress.Begin(ctx, "searching", len(s.levels))
 	defer stage.End()
-	ctx = progress.WithListener(ctx, nil)
+	ctx = progress.Muted(ctx)
 	paths := make([]userside.Path, len(s.folds))
 	for i, f := range s.folds {
 		var err error

@@ -6,6 +6,7 @@ import (
 	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/kernel"
 	"github.com/evenhand-go/evenhand/internal/parallel"
+	"github.com/evenhand-go/evenhand/internal/progress"
 	"github.com/evenhand-go/evenhand/internal/rank"
 )
 
@@ -31,7 +32,7 @@ func Top(ctx context.Context, s Scorer, vectors kernel.Matrix, users []int32, hi
 		b.indexing.Do(func() { b.index.Store(indexFor(b, vectors, k)) })
 	}
 	rankers := parallel.NewScratch(ctx, func() *Ranker { return NewRanker(s, userBlock) })
-	err := parallel.For(ctx, n, userBlock, func(worker, lo, hi int) {
+	err := progress.For(ctx, "ranking", n, userBlock, func(worker, lo, hi int) {
 		r := rankers.Of(worker)
 		for at := lo; at < hi; at++ {
 			u := at

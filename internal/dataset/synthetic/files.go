@@ -48,7 +48,7 @@ func (g *generator) rowSheet(ctx context.Context, items *dataset.IDs) table.Shee
 		stage := progress.IfLong(ctx, "generating", len(g.batches))
 		defer stage.End()
 		for _, b := range g.batches {
-			d, err := g.divided(progress.WithListener(ctx, nil), b, items)
+			d, err := g.divided(progress.Muted(ctx), b, items)
 			if err != nil {
 				return err
 			}

@@ -129,7 +129,7 @@ const headerLimit = 1 << 20
 // Parse reads any safetensors file. It checks the header first, so that a large
 // file that is damaged or of another kind is refused at once.
 func Parse(ctx context.Context, r io.ReaderAt, size int64) (*Archive, error) {
-	return parse(ctx, progress.Begin(progress.WithListener(ctx, nil), "", 0), r, size)
+	return parse(ctx, progress.Begin(progress.Muted(ctx), "", 0), r, size)
 }
 
 func parse(ctx context.Context, stage progress.Stage, r io.ReaderAt, size int64) (*Archive, error) {

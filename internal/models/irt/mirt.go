@@ -73,7 +73,7 @@ type mirtFit struct {
 // other abilities, so that the first one stays the general ability.
 func newMIRTFit(ctx context.Context, p scorer.Problem, plan training.Schedule) (*mirtFit, error) {
 	const roughEpochs, startingSlope = 4, 0.15
-	rough, err := Calibrate(progress.WithListener(ctx, nil), p.Train, p.Items, Options{Epochs: roughEpochs})
+	rough, err := Calibrate(progress.Muted(ctx), p.Train, p.Items, Options{Epochs: roughEpochs})
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package mf
 
 import (
 	"context"
+	"math"
 	"runtime"
 	"slices"
 
@@ -59,19 +60,23 @@ func (f *Factoriser) appendCells(cells []kernel.Cell, lo, hi int, block training
 	if block.Items == 0 {
 		clear(taken[lo:hi])
 	}
-	// These loads wait for no branch, so their cache misses overlap.
-	var warmed float32
+	// These loads wait for no branch, so their cache misses overlap. Cells mostly span two lines.
+	const line = 16
+	var warmed uint32
 	for u := lo; u < hi; u++ {
 		at := min(start[u]+int(taken[u]), len(items)-1)
-		warmed += float32(items[at]) + values[at]
+		next := min(at+line-1, len(items)-1)
+		warmed += uint32(items[at]+items[next]) + math.Float32bits(values[at]) + math.Float32bits(values[next])
 	}
 	runtime.KeepAlive(warmed)
 	for u := lo; u < hi; u++ {
-		at, last := start[u]+int(taken[u]), start[u+1]
-		for ; at < last && items[at] < end; at++ {
-			cells = append(cells, kernel.Cell{User: int32(u), Item: items[at], Value: (values[at] - mean) * perDeviation})
+		rest, n := items[start[u]+int(taken[u]):start[u+1]], 0
+		cells = slices.Grow(cells, len(rest))
+		ratings, added := values[start[u]+int(taken[u]):][:len(rest)], cells[len(cells):][:len(rest)]
+		for ; n < len(rest) && rest[n] < end; n++ {
+			added[n] = kernel.Cell{User: int32(u), Item: rest[n], Value: (ratings[n] - mean) * perDeviation}
 		}
-		taken[u] = int32(at - start[u])
+		cells, taken[u] = cells[:len(cells)+n], taken[u]+int32(n)
 	}
 	return cells
 }

@@ -37,7 +37,7 @@ func NewListCheck(p scorer.Problem) ListCheck {
 
 // Gain returns the discounted gain of the sample's lists.
 func (c ListCheck) Gain(ctx context.Context, s scorer.Scorer, vectors kernel.Matrix) (gain float64, err error) {
-	lists, err := scorer.Top(progress.WithListener(ctx, nil), s, vectors, c.users, c.problem.Train, checkedLength)
+	lists, err := scorer.Top(progress.Muted(ctx), s, vectors, c.users, c.problem.Train, checkedLength)
 	for j, list := range lists {
 		liked := c.problem.Valid.Items(int(c.users[j]))
 		for place, entry := range list {

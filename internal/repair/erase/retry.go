@@ -76,7 +76,7 @@ func (e *problem) nonlinearLeak(ctx context.Context, filter *model.Filter) (wors
 			targets[a] = probe.Target{Labels: append(targets[a].Labels, int16(class)), Classes: estimate.Cols}
 		}
 	}
-	ctx, o := progress.WithListener(ctx, nil), probe.Options{Seed: e.job.Seed}
+	ctx, o := progress.Muted(ctx), probe.Options{Seed: e.job.Seed}
 	vectors := filter.ApplyBlock(e.job.Model.Vectors.Gather(users))
 	best, err := probe.Leaks(ctx, vectors, targets, o)
 	if err != nil {

@@ -116,7 +116,7 @@ func (s *source) gatherers(n int) (all []*gatherer, finish func(context.Context)
 			for _, reader := range g.byItem {
 				g.WrongAnswers = append(g.WrongAnswers, reader.wrongAnswers()...)
 			}
-			s.findings.add(&g.findings)
+			s.add(&g.findings)
 		}
 		s.size = s.Outcomes[kept] + s.Outcomes[omitted]
 		return parallel.For(ctx, 2, 1, func(_, side, _ int) {

@@ -115,7 +115,7 @@ func (s *source) scanShares(ctx context.Context, t *table.Table, o shareOrder) (
 	for share := 0; share < o.Share.Count && err == nil; share++ {
 		var read shareRead
 		if read, err = s.shares.Result(share); err == nil {
-			s.findings.add(&read.Findings)
+			s.add(&read.Findings)
 			s.users, s.items, s.file.Total = s.users.Union(read.IDs[0]), s.items.Union(read.IDs[1]), s.file.Total || read.Total
 			if len(t.Notes) == 0 {
 				t.Notes = read.Notes

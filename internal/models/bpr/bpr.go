@@ -2,6 +2,7 @@
 package bpr
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -42,12 +43,8 @@ func fit(ctx context.Context, p scorer.Problem) (scorer.Fitted, error) {
 	return scorer.Fitted{Vectors: vectors, Scorer: scorer.Unbiased(factors), Encoder: e, StoppedAt: stoppedAt}, err
 }
 
-const (
-	// comparisonCost is about how many ratings take as long as one training row.
-	comparisonCost = 3
-	// A training row weighs as much as so many of the pairs that the rate is for.
-	pairsPerRow = 7
-)
+// A training row weighs as much as so many of the pairs that the rate is for.
+const pairsPerRow = 7
 
 // A trainer fits Bayesian personalised ranking by stochastic descent. A block's
 // negatives must be among its own items, so every epoch sorts the items into
@@ -57,9 +54,12 @@ type trainer struct {
 	decay        float32
 	users, items kernel.Matrix
 	grid         training.Grid
-	// order lists the items stripe by stripe.
-	order    []int32
-	stripeOf []uint8
+	// order lists the items stripe by stripe, and placeOf is its inverse.
+	order, placeOf []int32
+	stripeOf       []uint8
+	// placed holds the items in that order during an epoch. Were the stripes' rows
+	// mixed, one core's prefetching would take those that another is writing.
+	placed kernel.Matrix
 	// pairs holds the blocks by their Index, and starts where each begins.
 	pairs    []pair
 	starts   []int
@@ -67,29 +67,32 @@ type trainer struct {
 	samplers *parallel.Scratch[*sampler]
 }
 
-type pair struct{ user, item int32 }
+// A pair is a training row, with its item's place.
+type pair struct{ user, place int32 }
 
 func newTrainer(ctx context.Context, p scorer.Problem, plan training.Schedule) *trainer {
-	grid := training.NewGrid(p.Train, p.Items, comparisonCost, training.MostStripes)
+	grid := training.NewGrid(p.Train, p.Items, training.MostStripes)
 	return &trainer{
 		Problem: p, decay: float32(plan.Decay), grid: grid,
-		users: training.RandomTable(p.Train.Users(), training.Padded(plan.Dim), plan.Dim, 0.03, random.NewStream(p.Seed, "users", 0)),
-		items: training.RandomTable(p.Items, training.Padded(plan.Dim), plan.Dim, 0.03, random.NewStream(p.Seed, "items", 0)),
+		users:  training.RandomTable(p.Train.Users(), training.Padded(plan.Dim), plan.Dim, 0.03, random.NewStream(p.Seed, "users", 0)),
+		items:  training.RandomTable(p.Items, training.Padded(plan.Dim), plan.Dim, 0.03, random.NewStream(p.Seed, "items", 0)),
+		placed: kernel.NewMatrix(p.Items, training.Padded(plan.Dim)), placeOf: make([]int32, p.Items),
 		order: dataset.UpTo[int32](p.Items), stripeOf: make([]uint8, p.Items), check: training.NewListCheck(p),
 		pairs: memory.Large[pair](p.Train.Len()), starts: make([]int, grid.Side*grid.Side+1),
 		samplers: parallel.NewScratch(ctx, func() *sampler { return &sampler{counts: dataset.Ones(p.Items)} }),
 	}
 }
 
-func (b *trainer) stripe(stripe int) []int32 {
-	return b.order[stripe*b.Items/b.grid.Side : (stripe+1)*b.Items/b.grid.Side]
+// places returns the range of a stripe of items.
+func (b *trainer) places(stripe int) (lo, hi int) {
+	return stripe * b.Items / b.grid.Side, (stripe + 1) * b.Items / b.grid.Side
 }
 
 // assign sorts the rows into blocks. Within a block a user's rows are together,
 // and the users come in an order drawn from seed.
 func (b *trainer) assign(ctx context.Context, seed uint64) error {
 	return parallel.For(ctx, b.grid.Side, 1, func(_, stripe, _ int) {
-		lo, hi, stripeOf, pairs := b.grid.FirstUser[stripe], b.grid.FirstUser[stripe+1], b.stripeOf, b.pairs
+		lo, hi, stripeOf, placeOf, pairs := b.grid.FirstUser[stripe], b.grid.FirstUser[stripe+1], b.stripeOf, b.placeOf, b.pairs
 		var next [math.MaxUint8 + 1]int
 		for _, item := range b.Train.Item[b.Train.Start[lo]:b.Train.Start[hi]] {
 			next[stripeOf[item]]++
@@ -104,7 +107,7 @@ func (b *trainer) assign(ctx context.Context, seed uint64) error {
 			user := int32(lo) + offset
 			for _, item := range b.Train.Items(int(user)) {
 				block := stripeOf[item]
-				pairs[next[block]] = pair{user, item}
+				pairs[next[block]] = pair{user, placeOf[item]}
 				next[block]++
 			}
 		}
@@ -115,19 +118,28 @@ func (b *trainer) assign(ctx context.Context, seed uint64) error {
 func (b *trainer) Epoch(ctx context.Context, seed uint64, rate float32) error {
 	training.Shuffle(b.order, random.NewStream(seed, "item stripes", 0))
 	for stripe := range b.grid.Side {
-		for _, item := range b.stripe(stripe) {
-			b.stripeOf[item] = uint8(stripe)
+		for place, end := b.places(stripe); place < end; place++ {
+			b.stripeOf[b.order[place]], b.placeOf[b.order[place]] = uint8(stripe), int32(place)
 		}
 	}
-	if err := b.assign(ctx, seed); err != nil {
+	if err := cmp.Or(gatherRows(ctx, b.placed, b.items, b.order), b.assign(ctx, seed)); err != nil {
 		return err
 	}
-	return b.grid.Sweep(ctx, seed, func(worker int, block training.Block) {
+	err := b.grid.Sweep(ctx, seed, func(worker int, block training.Block) {
 		draw, stream := b.samplers.Of(worker), random.NewStream(seed, "rivals", block.Index)
-		draw.setPool(b.stripe(block.Items))
+		draw.setPool(b.places(block.Items))
 		for pairs := b.pairs[b.starts[block.Index]:b.starts[block.Index+1]]; len(pairs) > 0; {
 			pairs = draw.next(pairs, &stream)
-			kernel.DescendComparisons(b.users, b.items, draw.comparisons, pairsPerRow*rate, b.decay)
+			kernel.DescendComparisons(b.users, b.placed, draw.comparisons, pairsPerRow*rate, b.decay)
+		}
+	})
+	return cmp.Or(err, gatherRows(ctx, b.items, b.placed, b.placeOf))
+}
+
+func gatherRows(ctx context.Context, to, from kernel.Matrix, rows []int32) error {
+	return parallel.For(ctx, to.Rows, 512, func(_, lo, hi int) {
+		for i := lo; i < hi; i++ {
+			copy(to.Row(i), from.Row(int(rows[i])))
 		}
 	})
 }

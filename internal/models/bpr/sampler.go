@@ -17,50 +17,65 @@ const (
 // A sampler turns a block's pairs into comparisons.
 type sampler struct {
 	comparisons []kernel.Comparison
-	// counts is 0 for the items of the user at hand, and 1 for the others.
+	// counts is 0 at the places of the user at hand, and 1 at the others.
 	counts []float32
-	// pool is the block's items, and then their start again.
+	// pool is the block's places, and then their start again.
 	pool []int32
 }
 
 const mostItems = len(kernel.Comparison{}.Items)
 
-func (d *sampler) setPool(items []int32) {
-	for d.pool = d.pool[:0]; len(d.pool) < len(items)+mostItems; {
-		d.pool = append(d.pool, items[:min(len(items), len(items)+mostItems-len(d.pool))]...)
+func (d *sampler) setPool(lo, hi int) {
+	d.pool = d.pool[:0]
+	for place := lo; place < hi; place++ {
+		d.pool = append(d.pool, int32(place))
+	}
+	for k := range mostItems {
+		d.pool = append(d.pool, d.pool[k])
 	}
 }
 
 // next fills d.comparisons from the first users of pairs, and returns the rest.
-// The pool is in random order, so a comparison's negatives are a run of it. One that
-// the user has touched is void, not redrawn, so no history can make this loop.
 func (d *sampler) next(pairs []pair, stream *random.Stream) []pair {
 	counts := d.counts
 	for d.comparisons = d.comparisons[:0]; len(pairs) > 0 && len(d.comparisons) < comparisonBatch; {
 		n := 0
 		for ; n < len(pairs) && pairs[n].user == pairs[0].user; n++ {
-			counts[pairs[n].item] = 0
+			counts[pairs[n].place] = 0
 		}
 		for rest := pairs[:n]; len(rest) > 0; {
-			chosen := min(len(rest), mostChosen)
+			chosen := rest[:min(len(rest), mostChosen)]
 			d.comparisons = append(d.comparisons, kernel.Comparison{})
-			c := &d.comparisons[len(d.comparisons)-1]
-			if c.User, c.Chosen, c.Size = rest[0].user, int32(chosen), int32(mostItems); chosen <= fewChosen {
-				c.Size /= 2
-			}
-			c.Items = [mostItems]int32(d.pool[stream.Below(len(d.pool)-mostItems):])
-			for k, p := range rest[:chosen] {
-				c.Items[k] = p.item
-			}
-			for k, item := range c.Items[:c.Size] {
-				c.Counts[k] = counts[item]
-			}
-			rest = rest[chosen:]
+			d.fill(&d.comparisons[len(d.comparisons)-1], chosen, stream)
+			rest = rest[len(chosen):]
 		}
 		for _, p := range pairs[:n] {
-			counts[p.item] = 1
+			counts[p.place] = 1
 		}
 		pairs = pairs[n:]
 	}
 	return pairs
+}
+
+// fill draws the negatives of chosen. Places are in random order, so a run of them will
+// do. One that the user has touched is void, not redrawn, so no history can make this loop.
+func (d *sampler) fill(c *kernel.Comparison, chosen []pair, stream *random.Stream) {
+	size := len(d.pool) - mostItems
+	from := stream.Below(size)
+	items, counts := [mostItems]int32(d.pool[from:]), [mostItems]float32{}
+	if from+mostItems <= size {
+		counts = [mostItems]float32(d.counts[items[0]:])
+	} else {
+		for k, place := range items {
+			counts[k] = d.counts[place]
+		}
+	}
+	c.User, c.Chosen, c.Size, c.Items, c.Counts = chosen[0].user, int32(len(chosen)), int32(mostItems), items, counts
+	if len(chosen) <= fewChosen {
+		c.Size /= 2
+		clear(c.Counts[mostItems/2:])
+	}
+	for k, p := range chosen {
+		c.Items[k], c.Counts[k] = p.place, 0
+	}
 }

@@ -159,40 +159,6 @@ func roughItems(answers dataset.Rows, count int) Items {
 	return items
 }
 
-// expect is the E step.
-func (f *Fit) expect(ctx context.Context) error {
-	logs, g := kernel.NewMatrix(f.counts.Rows, gridNodes), standardQuadrature()
-	for group, own := range f.population.groups {
-		own.tabulate(&g, logs.Row(f.codes.count()+group))
-	}
-	return cmp.Or(
-		parallel.For(ctx, len(f.Items), 16, func(_, lo, hi int) {
-			for i := lo; i < hi; i++ {
-				f.Items[i].tabulate(&g, f.codes.rows(logs, i))
-			}
-		}),
-		parallel.For(ctx, f.posterior.Rows, userGrain, func(_, lo, hi int) {
-			rows := f.posterior.Slice(lo, hi)
-			clear(rows.Data)
-			for u := lo; u < hi; u++ {
-				addRows(f.posterior.Row(u), logs, f.byUser.Items(u), nil)
-			}
-			toWeights(rows)
-		}),
-		f.sumByCode(ctx, f.counts, f.posterior),
-	)
-}
-
-const userGrain = 256
-
-// sumByCode sets each row of sums to the weighted sum of its code's users' rows.
-func (f *Fit) sumByCode(ctx context.Context, sums, byUser kernel.Matrix) error {
-	return parallel.For(ctx, sums.Rows, 1, func(_, code, _ int) {
-		clear(sums.Row(code))
-		addRows(sums.Row(code), byUser, f.byCode.Items(code), f.byCode.Values(code))
-	})
-}
-
 func (f *Fit) groupCounts() kernel.Matrix { return f.counts.Slice(f.codes.count(), f.counts.Rows) }
 
 // maximise is the M step: one of Newton's for each item. It then restates all

@@ -1,12 +1,10 @@
 package irt
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
 	"github.com/evenhand-go/evenhand/internal/kernel"
-	"github.com/evenhand-go/evenhand/internal/parallel"
 )
 
 // information is the observed information of all of a fit's parameters, the
@@ -62,7 +60,7 @@ func (m *information) times(ctx context.Context, v, product, rates []float32) er
 		}
 		cells = cells[b.scores.Cols:]
 	}
-	err := cmp.Or(parallel.For(ctx, m.posterior.Rows, userGrain, func(_, lo, hi int) {
+	err := m.sumByCode(ctx, m.codeRows, m.userRows, func(lo, hi int) {
 		clear(m.userRows.Slice(lo, hi).Data)
 		for u := lo; u < hi; u++ {
 			row, posterior := m.userRows.Row(u), m.posterior.Row(u)
@@ -71,7 +69,7 @@ func (m *information) times(ctx context.Context, v, product, rates []float32) er
 			kernel.Axpy(-rates[u], ones[:gridNodes], row)
 			kernel.Hadamard(row, row, posterior)
 		}
-	}), m.sumByCode(ctx, m.codeRows, m.userRows))
+	})
 	cells, missing := along.Data, m.codeRows.Data
 	for i, b := range m.blocks {
 		own := cells[:b.scores.Cols]

@@ -24,7 +24,7 @@ const (
 )
 
 func newGrid(rows dataset.Rows, items int) training.Grid {
-	return training.NewGrid(rows, items, 1, min(max(rows.Len()/max(rows.Users(), 1)/userCells, fewStripes), training.MostStripes))
+	return training.NewGrid(rows, items, min(max(rows.Len()/max(rows.Users(), 1)/userCells, fewStripes), training.MostStripes))
 }
 
 // Epoch implements training.Descent. A stripe of items is a range, and a user's

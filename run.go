@@ -10,6 +10,7 @@ import (
 	"github.com/evenhand-go/evenhand/internal/dataset/synthetic"
 	"github.com/evenhand-go/evenhand/internal/memory"
 	"github.com/evenhand-go/evenhand/internal/models"
+	"github.com/evenhand-go/evenhand/internal/progress"
 	"github.com/evenhand-go/evenhand/internal/repair"
 	"github.com/evenhand-go/evenhand/internal/scorer"
 	"github.com/evenhand-go/evenhand/internal/setting"
@@ -127,7 +128,7 @@ func run(ctx context.Context, d *Dataset, o RunOptions, synthetic bool) (_ *Outc
 		}
 		notes = append(notes, out.Base.summary.Notes...)
 		// Unless the caller holds on to d, its rows are now in memory just once.
-		d = &Dataset{out.Base.inner.Narrow(d.inner), d.path, d.options}
+		progress.Matching(ctx, d.inner.Train.Len(), func() { d = &Dataset{out.Base.inner.Narrow(d.inner), d.path, d.options} })
 		memory.Release(ctx, d.inner.Sizes()[0])
 	}
 	var tried repair.Outcome

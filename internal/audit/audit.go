@@ -8,6 +8,7 @@ import (
 
 	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/model"
+	"github.com/evenhand-go/evenhand/internal/progress"
 )
 
 // Subject is a model with the name that the report gives it.
@@ -29,7 +30,9 @@ func Run(ctx context.Context, models []Subject, d *dataset.Dataset, o Options) (
 			return nil, err
 		}
 	}
+	stage := progress.IfLarge(ctx, "taking the data's fingerprint", p.subjects[0].data.Train.Len())
 	report := newReport(p.subjects[0].data, p.Options, p.subjects[0].terms)
+	stage.End()
 	for i, s := range p.subjects {
 		result, err := p.summarise(ctx, s)
 		if err != nil {

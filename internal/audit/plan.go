@@ -10,6 +10,7 @@ import (
 	"github.com/evenhand-go/evenhand/internal/memory"
 	"github.com/evenhand-go/evenhand/internal/model"
 	"github.com/evenhand-go/evenhand/internal/probe"
+	"github.com/evenhand-go/evenhand/internal/progress"
 	"github.com/evenhand-go/evenhand/internal/random"
 	"github.com/evenhand-go/evenhand/internal/scorer"
 )
@@ -80,7 +81,8 @@ func newPlan(ctx context.Context, models []Subject, d *dataset.Dataset, o Option
 	}
 	p := &plan{Options: o, source: d}
 	if !slices.ContainsFunc(models, func(m Subject) bool { return m.Model.Task == scorer.Response }) {
-		d = models[0].Model.Narrow(d) // Models with the same ids then share one copy.
+		// Models with the same ids then share one copy.
+		progress.Matching(ctx, d.Train.Len(), func() { d = models[0].Model.Narrow(d) })
 	}
 	for _, m := range models {
 		s, err := p.bind(ctx, m, d)
@@ -118,7 +120,7 @@ func checkMemory(models []Subject, o Options) error {
 
 func (p *plan) bind(ctx context.Context, m Subject, d *dataset.Dataset) (*subject, error) {
 	s := &subject{name: m.Name, between: m.Between}
-	s.Model, s.data, s.notes = m.Model.Bind(d)
+	progress.Matching(ctx, d.Train.Len(), func() { s.Model, s.data, s.notes = m.Model.Bind(d) })
 	if err := s.CheckData(s.data); err != nil {
 		return nil, err
 	}

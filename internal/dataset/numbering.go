@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/evenhand-go/evenhand/internal/memory"
+	"github.com/evenhand-go/evenhand/internal/parallel"
 	"github.com/evenhand-go/evenhand/internal/shard"
 )
 
@@ -55,6 +56,7 @@ type Coder struct {
 	repeats        []int32
 	lastStart, end int
 	warmed         uint64
+	_              parallel.Gap
 }
 
 // keyed is the id text[start:end], of the place at.

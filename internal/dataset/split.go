@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/evenhand-go/evenhand/internal/memory"
-	"github.com/evenhand-go/evenhand/internal/parallel"
 	"github.com/evenhand-go/evenhand/internal/progress"
 	"github.com/evenhand-go/evenhand/internal/random"
 )
@@ -111,7 +110,7 @@ func deal[T any](ctx context.Context, d *Dataset, start []int, partOf []uint8, c
 	for p, part := range d.Parts() {
 		dealt[p] = memory.Large[T](part.Start[users])
 	}
-	_ = parallel.For(ctx, users, UserGrain, func(_, lo, hi int) {
+	_ = progress.For(ctx, "moving rows", users, UserGrain, func(_, lo, hi int) {
 		next := [3]int{d.Train.Start[lo], d.Valid.Start[lo], d.Test.Start[lo]}
 		for at := start[lo]; at < start[hi]; at++ {
 			p := partOf[at]

@@ -11,6 +11,7 @@ import (
 	"github.com/evenhand-go/evenhand/internal/models"
 	"github.com/evenhand-go/evenhand/internal/models/training"
 	"github.com/evenhand-go/evenhand/internal/parallel"
+	"github.com/evenhand-go/evenhand/internal/progress"
 	"github.com/evenhand-go/evenhand/internal/random"
 	"github.com/evenhand-go/evenhand/internal/scorer"
 	"github.com/evenhand-go/evenhand/internal/setting"
@@ -34,7 +35,7 @@ func Train(ctx context.Context, d *dataset.Dataset, name string, seed uint64, se
 	var trained *dataset.Dataset
 	var wrongScores error
 	if err := parallel.Do(ctx,
-		func() error { trained = align(); return nil },
+		func() error { progress.Matching(ctx, d.Train.Len(), func() { trained = align() }); return nil },
 		func() error { wrongScores = checkScores(d, kind); return nil },
 	); err != nil {
 		return nil, nil, err

@@ -129,3 +129,7 @@ func (s *Scratch[T]) Of(worker int) T {
 	}
 	return s.values[worker]
 }
+
+// Gap is for the end of a struct that one worker writes often. It keeps the next
+// worker's off its cache lines, which processors fetch in pairs.
+type Gap [128]byte

@@ -52,6 +52,12 @@ func IfLarge(ctx context.Context, label string, n int) Stage {
 	return Begin(ctx, label, n)
 }
 
+// Matching is IfLarge for work that fits so many rows to a model's ids.
+func Matching(ctx context.Context, rows int, work func()) {
+	defer IfLarge(ctx, "matching rows to the model", rows).End()
+	work()
+}
+
 // patience is how long a stage that is usually short goes unreported.
 const patience = 300 * time.Millisecond
 

@@ -13,6 +13,7 @@ import (
 	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/metric"
 	"github.com/evenhand-go/evenhand/internal/model"
+	"github.com/evenhand-go/evenhand/internal/progress"
 	"github.com/evenhand-go/evenhand/internal/repair/itemside"
 	"github.com/evenhand-go/evenhand/internal/repair/userside"
 	"github.com/evenhand-go/evenhand/internal/rerank"
@@ -42,7 +43,7 @@ func Run(ctx context.Context, m *model.Model, d *dataset.Dataset, o Options) (Ou
 		return Outcome{}, err
 	}
 	r := repairer{options: o}
-	r.Model, r.data, r.Warnings = m.Bind(d)
+	progress.Matching(ctx, d.Train.Len(), func() { r.Model, r.data, r.Warnings = m.Bind(d) })
 	if err := r.run(ctx, d, p); err != nil {
 		r.Model = nil
 		return r.Outcome, err

@@ -8,6 +8,7 @@ import (
 	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/kernel"
 	"github.com/evenhand-go/evenhand/internal/parallel"
+	"github.com/evenhand-go/evenhand/internal/progress"
 	"github.com/evenhand-go/evenhand/internal/rank"
 	"github.com/evenhand-go/evenhand/internal/scorer"
 )
@@ -22,7 +23,7 @@ func NearMisses(ctx context.Context, s scorer.Scorer, vectors kernel.Matrix, use
 	items, misses := s.Items().Rows, make([][]int32, len(users))
 	run, passes := max(items/3/k, 1), parallel.NewScratch(ctx, s.NewPass)
 	buffers := parallel.NewScratch(ctx, func() []float32 { return make([]float32, block*scorer.ItemBlock) })
-	return misses, parallel.For(ctx, len(users), run, func(worker, lo, hi int) {
+	return misses, progress.For(ctx, "ranking near misses", len(users), run, func(worker, lo, hi int) {
 		least, nearest := slices.Repeat([]float32{math.MaxFloat32}, items), make([]int, items)
 		for from := lo; from < hi && ctx.Err() == nil; from += block {
 			some := vectors.Gather(users[from:min(from+block, hi)])

@@ -153,15 +153,15 @@ func (c *columnReader) take(n int, to *typedColumn) error {
 	}
 	switch c.kind {
 	case textKind:
-		for at := first; at < c.value; at++ {
-			i := at
-			if p.indexed {
-				i = int(p.indexes[at])
-			}
-			to.text = append(to.text, from.text[from.ends[i]:from.ends[i+1]]...)
-			if to.ends = append(to.ends, len(to.text)); len(to.text) > MaxPageBytes {
-				return errLargePage
-			}
+		if !p.indexed {
+			appendTexts(to, from.text, from.ends[first:c.value+1])
+		}
+		for at := 0; at < len(indexes) && len(to.text) <= MaxPageBytes; at++ {
+			to.text = append(to.text, from.text[from.ends[indexes[at]]:from.ends[indexes[at]+1]]...)
+			to.ends = append(to.ends, len(to.text))
+		}
+		if len(to.text) > MaxPageBytes {
+			return errLargePage
 		}
 	case singleKind, doubleKind:
 		to.reals = appendValues(to.reals, from.reals, indexes, first, n)

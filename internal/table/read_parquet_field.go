@@ -127,6 +127,10 @@ func (f *parquetField) convert(values encoding.Values, n int, to *typedColumn) {
 		to.reals = append(to.reals, leading(values.Double(), n)...)
 	case encoding.ByteArray:
 		data, offsets := values.ByteArray()
+		if n > 0 && f.isPlain(data, leading(offsets, n+1)) {
+			appendTexts(to, data, offsets[:n+1])
+			break
+		}
 		for i := range n {
 			f.addBytes(data[offsets[i]:offsets[i+1]], true, to)
 		}
@@ -147,6 +151,16 @@ func (f *parquetField) convert(values encoding.Values, n int, to *typedColumn) {
 
 // leading is all[:n], which must not reach into spare capacity.
 func leading[T any](all []T, n int) []T { return all[:len(all):len(all)][:n] }
+
+// isPlain reports whether addBytes would keep each of these texts as it is, as with most ids.
+func (f *parquetField) isPlain(data []byte, offsets []uint32) bool {
+	// A space, a control character or a byte past ASCII sets the high bit.
+	var marks byte
+	for _, b := range data[offsets[0]:offsets[len(offsets)-1]] {
+		marks |= b | (b - '!')
+	}
+	return marks < utf8.RuneSelf && f.kind == textKind && f.decimal == nil && !f.uuid && slices.IsSorted(offsets)
+}
 
 func (f *parquetField) addBytes(b []byte, mayBeText bool, to *typedColumn) {
 	switch {

@@ -141,3 +141,16 @@ func FuzzParquet(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, file []byte) { checkAnyInput(t, inMemory("a.parquet", file)) })
 }
+
+// A page of plain texts is taken whole, and one odd text must still be noticed.
+func TestParquetTextIsTrimmedOrSpelledInHexAmongPlainText(t *testing.T) {
+	type row struct {
+		User string `parquet:"user"`
+	}
+	for odd, want := range map[string]string{"c": "c", " c\t": "c", "\u00a0é": "é", "c\x00": "6300", "\xa1": "a1", "\xff": "ff"} {
+		got, _, err := everyRow(inMemory("a.parquet", parquetOf(t, []row{{"ab"}, {odd}, {"d"}})), userHeader)
+		if err != nil || !slices.Equal(slices.Concat(got...), []string{"user", "ab", want, "d"}) {
+			t.Errorf("%q gave %q, %v", odd, got, err)
+		}
+	}
+}

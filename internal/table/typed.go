@@ -43,6 +43,15 @@ func (c *typedColumn) reset(kind valueKind, perSecond int64) {
 	*c = typedColumn{kind, perSecond, c.start[:0], c.wholes[:0], c.reals[:0], c.text[:0], append(c.ends[:0], 0)}
 }
 
+// appendTexts adds to a column the texts between each two ends.
+func appendTexts[End int | uint32](c *typedColumn, text []byte, ends []End) {
+	shift := len(c.text) - int(ends[0])
+	c.text = append(c.text, text[ends[0]:ends[len(ends)-1]]...)
+	for _, end := range ends[1:] {
+		c.ends = append(c.ends, int(end)+shift)
+	}
+}
+
 func (c *typedColumn) span(row int) (first, end int) {
 	if c.kind == unreadKind {
 		return 0, 0

@@ -57,6 +57,7 @@ type gatherer struct {
 	// values reads the value column, and byItem does where the items have keys.
 	values *values
 	byItem map[string]*values
+	_      parallel.Gap
 }
 
 // addID reports whether the row has an id in the column.

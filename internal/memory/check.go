@@ -30,27 +30,35 @@ const reserve = 96 << 20
 
 // Check returns a *Shortage unless the process can take need more bytes.
 func Check(need float64, work, remedy string) error {
-	if need < largeBytes || need <= free() {
-		return nil
-	}
-	runtime.GC() // Garbage counts as held until it is found.
-	if left := free(); need > left {
+	if left, fits := room(need, manyTables); !fits {
 		return &Shortage{need, left, work, remedy}
 	}
 	return nil
 }
 
+// The heap never gives addresses back, and its idle ones lie in pieces. These are
+// the shares of them that count: a large table may fit into none.
+const manyTables, oneTable = 0.5, 0
+
+func room(need, idleShare float64) (left float64, fits bool) {
+	if need < largeBytes || need <= free(idleShare) {
+		return 0, true
+	}
+	runtime.GC() // Garbage counts as held until it is found.
+	left = free(idleShare)
+	return left, need <= left
+}
+
 // Capacity returns the bytes that a process which holds little yet can take, or +Inf if that is not known.
-func Capacity() float64 { return free() }
+func Capacity() float64 { return free(manyTables) }
 
 // free returns the bytes that the process can still take, or +Inf if that is not known.
-func free() float64 {
+func free(idleShare float64) float64 {
 	idle := []metrics.Sample{{Name: "/memory/classes/heap/free:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	metrics.Read(idle)
 	kept, released := float64(idle[0].Value.Uint64()), float64(idle[1].Value.Uint64())
 	pages, addresses := unclaimed()
-	// The heap never gives addresses back, and its idle ones lie in pieces, so half of them count.
-	return max(0, min(pages+kept, addresses+(kept+released)/2)-reserve)
+	return max(0, min(pages+kept, addresses+idleShare*(kept+released))-reserve)
 }
 
 // Recover turns the panic of Large into *err. It must be deferred itself.

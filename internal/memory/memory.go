@@ -2,7 +2,6 @@
 package memory
 
 import (
-	"errors"
 	"runtime/metrics"
 	"slices"
 	"unsafe"
@@ -20,11 +19,10 @@ func Large[T any](n int) []T {
 	if size < largeBytes {
 		return make([]T, n)
 	}
-	if shortage, ok := errors.AsType[*Shortage](Check(float64(size), "the next step", "give it less data")); ok {
+	if left, fits := room(float64(size), oneTable); !fits {
 		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(live)
-		shortage.Work = "beside the " + Size(float64(live[0].Value.Uint64())) + " in use, " + shortage.Work
-		panic(shortage)
+		panic(&Shortage{float64(size), left, "beside the " + Size(float64(live[0].Value.Uint64())) + " in use, the next step", "give it less data"})
 	}
 	all := make([]T, n)
 	adviseHugePages(unsafe.Slice((*byte)(unsafe.Pointer(&all[0])), size))

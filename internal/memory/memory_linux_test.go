@@ -4,8 +4,11 @@ import (
 	"errors"
 	"maps"
 	"math"
+	"os"
+	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/fstest"
 )
@@ -61,4 +64,33 @@ func TestGrownKeepsTheContent(t *testing.T) {
 	if got := Grown([]int{1, 2}, 5); !slices.Equal(got, []int{1, 2}) || cap(got) < 7 {
 		t.Errorf("got %v, with room for %d", got, cap(got))
 	}
+}
+
+// Every other piece is freed, so much is idle, and none of it can hold the table.
+func TestIdleAddressesInPiecesAreNoRoomForOneTable(t *testing.T) {
+	pieces := make([][]byte, 1200)
+	for i := range pieces {
+		pieces[i] = make([]byte, 1<<20)
+	}
+	for i := 0; i < len(pieces); i += 2 {
+		pieces[i] = nil
+	}
+	runtime.GC()
+	var before syscall.Rlimit
+	err := syscall.Getrlimit(syscall.RLIMIT_AS, &before)
+	used := uint64(kilobytes(os.DirFS("/"), "proc/self/status")["VmSize"])
+	if err := errors.Join(err, syscall.Setrlimit(syscall.RLIMIT_AS, &syscall.Rlimit{Cur: used + 150<<20, Max: before.Max})); err != nil {
+		t.Fatal(err)
+	}
+	func() {
+		defer Recover(&err)
+		Large[byte](300 << 20)
+	}()
+	if err := syscall.Setrlimit(syscall.RLIMIT_AS, &before); err != nil {
+		t.Fatal(err)
+	}
+	if _, refused := errors.AsType[*Shortage](err); !refused {
+		t.Errorf("got %v", err)
+	}
+	runtime.KeepAlive(pieces)
 }

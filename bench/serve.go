@@ -67,35 +67,41 @@ func rankRequests(m *model.Model, address string) (requests []request) {
 	return requests
 }
 
+// loads gives each load rounds of five seconds. The requests that went wrong are those of all rounds.
 func (b *bench) loads(server *os.Process, lists, ranks []request) error {
-	header("Load", "Connections", "Lists a second", "p50", "p99", "Refused with 503", "Failed", "Server's memory after")
+	const length = 5 * time.Second
+	header("Load", "Connections", "Lists a second", "p50, ms", "p99, ms", "Refused with 503", "Failed", "Server's memory after")
 	for _, phase := range []struct {
-		name                          string
-		connections, seconds, reloads int
-		requests                      []request
+		name                 string
+		connections, reloads int
+		requests             []request
 	}{
-		{"known users, 10 s", 32, 10, 0, lists}, {"`/v1/rank`, 200 candidates, 10 s", 32, 10, 0, ranks}, {"known users, 60 s more", 32, 60, 0, lists},
-		{"ten reloads in 20 s", 32, 20, 10, lists}, {"overload, 10 s", 900, 10, 0, lists},
+		{"known users", 32, 0, lists}, {"`/v1/rank`, 200 candidates", 32, 0, ranks}, {"known users, with two reloads a round", 32, 2, lists}, {"overload", 900, 0, lists},
 	} {
 		if !b.only.MatchString(phase.name) {
 			continue
 		}
-		length := time.Duration(phase.seconds) * time.Second
-		for i := range phase.reloads {
-			// A server that has ended shows as failed requests.
-			time.AfterFunc(length*time.Duration(i)/time.Duration(phase.reloads), func() { _ = server.Signal(syscall.SIGHUP) })
-		}
-		t := sendRequests(phase.requests, phase.connections, length)
-		if len(t.answered) == 0 {
-			return errors.New("the server answered no request")
+		var rates, middles, tails []float64
+		var refused, failed int
+		for range b.rounds {
+			for i := range phase.reloads {
+				// A server that has ended shows as failed requests.
+				time.AfterFunc(length*time.Duration(i)/time.Duration(phase.reloads), func() { _ = server.Signal(syscall.SIGHUP) })
+			}
+			t := sendRequests(phase.requests, phase.connections, length)
+			if len(t.answered) == 0 {
+				return errors.New("the server answered no request")
+			}
+			rates, middles, tails = append(rates, float64(len(t.answered))/length.Seconds()), append(middles, t.milliseconds(50)), append(tails, t.milliseconds(99))
+			refused, failed = refused+t.refused, failed+t.failed
 		}
 		var size, resident int
 		statm, err := os.ReadFile(fmt.Sprintf("/proc/%d/statm", server.Pid))
 		if _, scanned := fmt.Sscan(string(statm), &size, &resident); err != nil || scanned != nil {
 			return errors.Join(err, scanned)
 		}
-		row(phase.name, fmt.Sprint(phase.connections), rounded(float64(len(t.answered)/phase.seconds)), t.percentile(50), t.percentile(99),
-			fmt.Sprint(t.refused), fmt.Sprint(t.failed), fmt.Sprint(resident*os.Getpagesize()>>20, " MB"))
+		row(phase.name, fmt.Sprint(phase.connections), rounded(median(rates)), rounded(median(middles)), rounded(median(tails)),
+			fmt.Sprint(refused), fmt.Sprint(failed), fmt.Sprint(resident*os.Getpagesize()>>20, " MB"))
 	}
 	return nil
 }
@@ -105,9 +111,9 @@ type tally struct {
 	refused, failed int
 }
 
-func (t *tally) percentile(p int) string {
+func (t *tally) milliseconds(percentile int) float64 {
 	slices.Sort(t.answered)
-	return fmt.Sprintf("%.1f ms", 1000*t.answered[len(t.answered)*p/100].Seconds())
+	return 1000 * t.answered[len(t.answered)*percentile/100].Seconds()
 }
 
 // sendRequests has each connection send its next request as soon as the last is answered.

@@ -24,7 +24,10 @@ const stoppingShare = 0.1
 // rows, and returns it with notes for the user.
 func Train(ctx context.Context, d *dataset.Dataset, name string, seed uint64, settings scorer.Settings) (*Model, []string, error) {
 	ctx = parallel.WithThreads(ctx, 0)
-	kind, err := models.Find(cmp.Or(name, models.Default(d).Name))
+	if name == "" {
+		name = models.Default(d).Name
+	}
+	kind, err := models.Find(name)
 	if err != nil {
 		return nil, nil, err
 	}

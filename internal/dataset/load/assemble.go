@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/evenhand-go/evenhand/internal/dataset"
+	"github.com/evenhand-go/evenhand/internal/parallel"
 	"github.com/evenhand-go/evenhand/internal/table"
 )
 
@@ -17,15 +18,22 @@ type builder struct{ *dataset.Dataset }
 // assemble makes d's ids and rows from the sources of its training, validation
 // and test rows, or from a first source that it splits. Any may be nil.
 func (d builder) assemble(ctx context.Context, s *settings, sources [3]*source, given bool) (*dataset.Dataset, error) {
-	first := sources[0]
-	err := d.applyColumnFlags(s, first)
-	finishColumns(d.UserTable, false)
-	finishColumns(d.ItemTable, true)
-	if d.Split = s.split; first == nil {
-		d.onlyTables()
-	} else if err == nil {
-		err = d.fill(ctx, s, sources, given)
+	if err := d.applyColumnFlags(s, sources[0]); err != nil {
+		return nil, err
 	}
+	d.Split = s.split
+	// The rows need only the tables' ids.
+	err := parallel.Do(ctx, func() error {
+		if sources[0] == nil {
+			d.onlyTables()
+			return nil
+		}
+		return d.fill(ctx, s, sources, given)
+	}, func() error {
+		finishColumns(d.UserTable, false)
+		finishColumns(d.ItemTable, true)
+		return nil
+	})
 	if err == nil {
 		err = cmp.Or(d.checkCredit(s), s.Sampling.apply(d.Dataset))
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/evenhand-go/evenhand/internal/model/file"
 	"github.com/evenhand-go/evenhand/internal/models/irt"
 	"github.com/evenhand-go/evenhand/internal/parallel"
+	"github.com/evenhand-go/evenhand/internal/scorer"
 )
 
 // Calibration is a model of one ability as an analyst publishes it: fitted to
@@ -22,28 +23,26 @@ type Calibration struct {
 	Abilities, StandardErrors []float32
 }
 
-// calibrate returns the calibration of m, which was just trained on d, with
-// warnings of faulty items. answers are all of d's rows.
-func (m *Model) calibrate(ctx context.Context, d *dataset.Dataset, answers dataset.Rows) (*Calibration, []string, error) {
-	c, design := m.ownCalibration(), d.Design()
-	var notes []string
-	tasks := []func() error{func() error {
-		notes = append(notes, c.Parameters.Warnings(d.Items, answers, c.Parameters.Statistics(answers, design))...)
-		return nil
-	}}
-	if answers.Len() > d.Train.Len() || !m.Users.Equal(d.Users) || !m.Items.Equal(d.Items) {
-		fit, err := irt.Calibrate(ctx, answers, d.Items.Len(), irt.OptionsOf(m.Spec(), m.Settings, design.Weights))
-		if err != nil {
-			return nil, nil, err
-		}
-		c, notes = &Calibration{Users: d.Users, Items: d.Items, Parameters: fit.Items.Rounded()}, fit.Warnings()
-		tasks = append(tasks, func() (err error) {
-			c.Abilities, c.StandardErrors, err = c.Parameters.Abilities(ctx, answers)
-			return err
-		})
+// calibrate fits all of d's answers, and warns of faulty items.
+func calibrate(ctx context.Context, d *dataset.Dataset, kind scorer.Kind, settings scorer.Settings) (*Calibration, []string, error) {
+	answers := d.All()
+	fit, err := irt.Calibrate(ctx, answers, d.Items.Len(), irt.OptionsOf(kind, settings, d.Design().Weights))
+	if err != nil {
+		return nil, nil, err
 	}
-	err := parallel.Do(ctx, tasks...)
+	c, notes := &Calibration{Users: d.Users, Items: d.Items, Parameters: fit.Items.Rounded()}, fit.Warnings()
+	err = parallel.Do(ctx, func() error {
+		notes = append(notes, c.warnings(d, answers)...)
+		return nil
+	}, func() (err error) {
+		c.Abilities, c.StandardErrors, err = c.Parameters.Abilities(ctx, answers)
+		return err
+	})
 	return c, notes, err
+}
+
+func (c *Calibration) warnings(d *dataset.Dataset, answers dataset.Rows) []string {
+	return c.Parameters.Warnings(d.Items, answers, c.Parameters.Statistics(answers, d.Design()))
 }
 
 func (m *Model) ownCalibration() *Calibration {

@@ -66,34 +66,57 @@ func Train(ctx context.Context, d *dataset.Dataset, name string, seed uint64, se
 		}
 		notes = append(notes, "There are no validation rows, so the stopping point was found on a tenth of the training rows before all were fitted.")
 	}
-	// The passes over the rows for these run while the fit sets up on one core.
-	info := Info{Kind: kind.Name, Task: kind.Task, Settings: settings, Seed: seed, Split: d.Split, Skills: problem.Skills.Names}
-	var answers dataset.Rows
+	m := &Model{
+		Info:  Info{Kind: kind.Name, Task: kind.Task, Settings: settings, Seed: seed, Split: d.Split, Skills: problem.Skills.Names},
+		Users: trained.Users, Items: trained.Items,
+	}
+	more, err := m.fit(ctx, d, trained.Train, kind, problem)
+	if err != nil {
+		return nil, nil, err
+	}
+	return m, append(notes, more...), nil
+}
+
+// fewAnswers can be fitted twice at once, which leaves no core idle in their short steps and doubles little memory.
+const fewAnswers = 4 << 20
+
+// fit gives m all that follows from d's rows, and returns notes.
+func (m *Model) fit(ctx context.Context, d *dataset.Dataset, train dataset.Rows, kind scorer.Kind, problem scorer.Problem) ([]string, error) {
 	var fitted scorer.Fitted
-	if err := parallel.Do(ctx, func() (err error) {
+	var warnings []string
+	rest := d.Valid.Len() + d.Test.Len()
+	twice := kind.OneAbility && (rest > 0 || !m.Users.Equal(d.Users) || !m.Items.Equal(d.Items))
+	atOnce := twice && d.Train.Len()+rest <= fewAnswers
+	fitAll := func(ctx context.Context) (err error) {
+		m.calibration, warnings, err = calibrate(ctx, d, kind, problem.Settings)
+		return err
+	}
+	tasks := []func() error{func() (err error) {
 		fitted, err = kind.Fit(ctx, problem)
 		return err
 	}, func() error {
-		if info.Fingerprint, info.Scale = d.Fingerprint(), scaleOf(kind.Task, trained.Train); kind.OneAbility {
-			answers = d.All()
-		}
+		// These passes over the rows run while a fit sets up on one core.
+		m.Fingerprint, m.Scale = d.Fingerprint(), scaleOf(kind.Task, train)
 		return nil
-	}); err != nil {
-		return nil, nil, err
+	}}
+	if atOnce {
+		tasks = slices.Insert(tasks, 1, func() error { return fitAll(progress.Muted(ctx)) })
 	}
-	info.Settings = *cmp.Or(fitted.Settings, &settings)
-	m := &Model{
-		Info: info, Users: trained.Users, Items: trained.Items,
-		Vectors: fitted.Vectors, Encoder: fitted.Encoder, StandardErrors: fitted.StandardErrors,
+	err := parallel.Do(ctx, tasks...)
+	if err == nil && twice && !atOnce {
+		err = fitAll(ctx)
 	}
-	m.SetItemSide(fitted.Scorer, nil)
-	if notes = append(notes, fitted.Notes...); !kind.OneAbility {
-		return m, notes, nil
+	if err != nil {
+		return nil, err
 	}
-	var warnings []string
-	m.Weight = d.Sampling.Weight
-	m.calibration, warnings, err = m.calibrate(ctx, d, answers)
-	return m, append(notes, slices.DeleteFunc(warnings, func(w string) bool { return slices.Contains(notes, w) })...), err
+	m.Settings, m.Vectors, m.Encoder, m.StandardErrors = *cmp.Or(fitted.Settings, &m.Settings), fitted.Vectors, fitted.Encoder, fitted.StandardErrors
+	if m.SetItemSide(fitted.Scorer, nil); kind.OneAbility {
+		if m.Weight = d.Sampling.Weight; !twice {
+			m.calibration = m.ownCalibration()
+			warnings = m.calibration.warnings(d, d.Train)
+		}
+	}
+	return append(fitted.Notes, slices.DeleteFunc(warnings, func(w string) bool { return slices.Contains(fitted.Notes, w) })...), nil
 }
 
 // problemOf checks that d suits the kind of model.

@@ -32,8 +32,17 @@ func fit(ctx context.Context, p scorer.Problem) (scorer.Fitted, error) {
 	if err := training.CheckMemory("dim", (2*p.Train.Users()+4*p.Items)*plan.Dim+2*p.Train.Len()); err != nil {
 		return scorer.Fitted{}, err
 	}
-	b := newTrainer(ctx, p, plan)
+	// A step on several of a user's items diverges sooner than a step on each.
+	chosen := mostChosen
+	if plan.Rate > defaults().Rate || plan.Decay < defaults().Decay {
+		chosen = 1
+	}
+	b := newTrainer(ctx, p, plan, chosen)
 	stoppedAt, err := plan.Descend(ctx, p, b)
+	if err != nil && ctx.Err() == nil && chosen > 1 {
+		b = newTrainer(ctx, p, plan, 1)
+		stoppedAt, err = plan.Descend(ctx, p, b)
+	}
 	if err != nil {
 		return scorer.Fitted{}, err
 	}
@@ -70,7 +79,7 @@ type trainer struct {
 // A pair is a training row, with its item's place.
 type pair struct{ user, place int32 }
 
-func newTrainer(ctx context.Context, p scorer.Problem, plan training.Schedule) *trainer {
+func newTrainer(ctx context.Context, p scorer.Problem, plan training.Schedule, chosen int) *trainer {
 	grid := training.NewGrid(p.Train, p.Items, training.MostStripes)
 	return &trainer{
 		Problem: p, decay: float32(plan.Decay), grid: grid,
@@ -79,7 +88,7 @@ func newTrainer(ctx context.Context, p scorer.Problem, plan training.Schedule) *
 		placed: kernel.NewMatrix(p.Items, training.Padded(plan.Dim)), placeOf: make([]int32, p.Items),
 		order: dataset.UpTo[int32](p.Items), stripeOf: make([]uint8, p.Items), check: training.NewListCheck(p),
 		pairs: memory.Large[pair](p.Train.Len()), starts: make([]int, grid.Side*grid.Side+1),
-		samplers: parallel.NewScratch(ctx, func() *sampler { return &sampler{counts: dataset.Ones(p.Items)} }),
+		samplers: parallel.NewScratch(ctx, func() *sampler { return newSampler(p.Items, chosen) }),
 	}
 }
 

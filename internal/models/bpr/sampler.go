@@ -1,6 +1,7 @@
 package bpr
 
 import (
+	"github.com/evenhand-go/evenhand/internal/dataset"
 	"github.com/evenhand-go/evenhand/internal/kernel"
 	"github.com/evenhand-go/evenhand/internal/random"
 )
@@ -16,11 +17,17 @@ const (
 
 // A sampler turns a block's pairs into comparisons.
 type sampler struct {
+	// chosen is the most of a user's items in a comparison.
+	chosen      int
 	comparisons []kernel.Comparison
 	// counts is 0 at the places of the user at hand, and 1 at the others.
 	counts []float32
 	// pool is the block's places, and then their start again.
 	pool []int32
+}
+
+func newSampler(items, chosen int) *sampler {
+	return &sampler{chosen: chosen, counts: dataset.Ones(items)}
 }
 
 const mostItems = len(kernel.Comparison{}.Items)
@@ -44,7 +51,7 @@ func (d *sampler) next(pairs []pair, stream *random.Stream) []pair {
 			counts[pairs[n].place] = 0
 		}
 		for rest := pairs[:n]; len(rest) > 0; {
-			chosen := rest[:min(len(rest), mostChosen)]
+			chosen := rest[:min(len(rest), d.chosen)]
 			d.comparisons = append(d.comparisons, kernel.Comparison{})
 			d.fill(&d.comparisons[len(d.comparisons)-1], chosen, stream)
 			rest = rest[len(chosen):]

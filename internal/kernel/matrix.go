@@ -35,10 +35,15 @@ func (m Matrix) Clone() Matrix { return Matrix{m.Rows, m.Cols, memory.Clone(m.Da
 // Gather returns a copy of the given rows.
 func (m Matrix) Gather(rows []int32) Matrix {
 	out := NewMatrix(len(rows), m.Cols)
+	m.GatherInto(out, rows)
+	return out
+}
+
+// GatherInto is Gather into a matrix that exists.
+func (m Matrix) GatherInto(out Matrix, rows []int32) {
 	for i, row := range rows {
 		copy(out.Row(i), m.Row(int(row)))
 	}
-	return out
 }
 
 // Columns returns a copy of columns lo to hi.

@@ -70,7 +70,7 @@ func Train(ctx context.Context, d *dataset.Dataset, name string, seed uint64, se
 		Info:  Info{Kind: kind.Name, Task: kind.Task, Settings: settings, Seed: seed, Split: d.Split, Skills: problem.Skills.Names},
 		Users: trained.Users, Items: trained.Items,
 	}
-	more, err := m.fit(ctx, d, trained.Train, kind, problem)
+	more, err := m.fit(ctx, d, kind, problem)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -81,7 +81,7 @@ func Train(ctx context.Context, d *dataset.Dataset, name string, seed uint64, se
 const fewAnswers = 4 << 20
 
 // fit gives m all that follows from d's rows, and returns notes.
-func (m *Model) fit(ctx context.Context, d *dataset.Dataset, train dataset.Rows, kind scorer.Kind, problem scorer.Problem) ([]string, error) {
+func (m *Model) fit(ctx context.Context, d *dataset.Dataset, kind scorer.Kind, problem scorer.Problem) ([]string, error) {
 	var fitted scorer.Fitted
 	var warnings []string
 	rest := d.Valid.Len() + d.Test.Len()
@@ -96,7 +96,7 @@ func (m *Model) fit(ctx context.Context, d *dataset.Dataset, train dataset.Rows,
 		return err
 	}, func() error {
 		// These passes over the rows run while a fit sets up on one core.
-		m.Fingerprint, m.Scale = d.Fingerprint(), scaleOf(kind.Task, train)
+		m.Fingerprint, m.Scale = d.Fingerprint(), scaleOf(kind.Task, problem.Train)
 		return nil
 	}}
 	if atOnce {

@@ -146,11 +146,7 @@ func (b *trainer) Epoch(ctx context.Context, seed uint64, rate float32) error {
 }
 
 func gatherRows(ctx context.Context, to, from kernel.Matrix, rows []int32) error {
-	return parallel.For(ctx, to.Rows, 512, func(_, lo, hi int) {
-		for i := lo; i < hi; i++ {
-			copy(to.Row(i), from.Row(int(rows[i])))
-		}
-	})
+	return parallel.For(ctx, to.Rows, 512, func(_, lo, hi int) { from.GatherInto(to.Slice(lo, hi), rows[lo:hi]) })
 }
 
 // Validate returns minus the discounted gain of a sample of users' lists.

@@ -22,9 +22,7 @@ func PackRows(table Matrix, rows []int32) *Packed {
 	p, part := &Packed{len(rows), table.Cols, memory.Large[float32](roundUp(len(rows), panel) * table.Cols)}, NewMatrix(panel, table.Cols)
 	for lo := 0; lo < len(rows); lo += panel {
 		n := min(panel, len(rows)-lo)
-		for i, row := range rows[lo : lo+n] {
-			copy(part.Row(i), table.Row(int(row)))
-		}
+		table.GatherInto(part, rows[lo:lo+n])
 		transposeBlock(p.data[lo*p.cols:], panel, part.Data, p.cols, n, p.cols)
 	}
 	return p

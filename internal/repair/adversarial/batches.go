@@ -105,9 +105,7 @@ func (d *sampler) draw(to []int32, size int) []int32 {
 // pickRows sets dst to the given rows of src.
 func pickRows(dst *kernel.Matrix, src kernel.Matrix, rows []int32) {
 	dst.Resize(len(rows), src.Cols)
-	for i, row := range rows {
-		copy(dst.Row(i), src.Row(int(row)))
-	}
+	src.GatherInto(*dst, rows)
 }
 
 // zeroLike gives dst the shape of m, and clears it.
